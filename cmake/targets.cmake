@@ -1,0 +1,25 @@
+# sixhop_library(NAME [EXCLUDE file...] [LINK library...])
+# A static library of the .cc files in the current folder. Includes start at the project's root.
+function(sixhop_library name)
+  cmake_parse_arguments(arg "" "" "EXCLUDE;LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  list(REMOVE_ITEM sources ${arg_EXCLUDE} "")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${arg_LINK})
+endfunction()
+
+# sixhop_test(NAME [LABELS label...] [LINK library...])
+# One GoogleTest program of the .cc files in the current folder, run by CTest as one test.
+function(sixhop_test name)
+  cmake_parse_arguments(arg "" "" "LABELS;LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(${name} ${sources})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  # Test bodies are slow to optimise and gain nothing from it.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900)
+endfunction()

@@ -1,0 +1,1 @@
+sixhop_library(sixhop_model LINK sixhop_base simdjson::simdjson)

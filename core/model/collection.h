@@ -1,0 +1,65 @@
+// What describes a collection.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace sixhop {
+
+enum class Metric { kCosine, kL2, kDot };
+
+struct CollectionOptions {
+  uint32_t m = 16;
+  uint32_t ef_construction = 128;
+  uint64_t graph_threshold = 10'000;
+
+  bool operator==(const CollectionOptions&) const = default;
+};
+
+// The options to change. Those that are not set keep their values.
+struct OptionsUpdate {
+  std::optional<uint32_t> m;
+  std::optional<uint32_t> ef_construction;
+  std::optional<uint64_t> graph_threshold;
+
+  CollectionOptions AppliedTo(const CollectionOptions& options) const {
+    return {m.value_or(options.m), ef_construction.value_or(options.ef_construction),
+            graph_threshold.value_or(options.graph_threshold)};
+  }
+};
+
+struct CollectionConfig {
+  std::string name;
+  uint32_t dimension = 0;
+  Metric metric = Metric::kL2;
+  CollectionOptions options;
+
+  bool operator==(const CollectionConfig&) const = default;
+};
+
+struct AliasChange {
+  std::string alias;
+  std::string collection;  // Empty removes the alias.
+};
+
+enum class CollectionState { kLoading, kReady, kFailed };
+
+// The fields of the API's Collection message.
+struct CollectionInfo {
+  CollectionConfig config;
+  std::vector<std::string> aliases;
+  CollectionState state = CollectionState::kLoading;
+  absl::Status error;
+  uint64_t point_count = 0;
+  uint64_t vector_count = 0;
+  uint64_t pending_count = 0;
+  bool indexed = false;
+  uint64_t memory_bytes = 0;
+  std::vector<std::string> indexed_fields;
+};
+
+}  // namespace sixhop

@@ -1,0 +1,17 @@
+# The generated code, compiled once for the server and the client.
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+file(GLOB protos CONFIGURE_DEPENDS sixhop/v1/*.proto)
+foreach(proto ${protos})
+  cmake_path(GET proto STEM stem)
+  set(base ${CMAKE_CURRENT_BINARY_DIR}/sixhop/v1/${stem})
+  list(APPEND generated ${base}.pb.cc ${base}.pb.h ${base}.grpc.pb.cc ${base}.grpc.pb.h)
+endforeach()
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --grpc_out=.
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${protos}
+  DEPENDS ${protos})
+add_library(sixhop_proto ${generated})
+target_include_directories(sixhop_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(sixhop_proto PRIVATE -w)
+target_link_libraries(sixhop_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf)

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What the commands of ./dev share. They run from the project's root.
+set -euo pipefail
+
+# need_packages PACKAGE...: installs the Debian packages that are missing.
+need_packages() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_python NAME REQUIREMENTS: makes the environment build/venv/NAME and puts it first on PATH.
+need_python() {
+  local venv=$PWD/build/venv/$1
+  need_packages python3-venv ca-certificates
+  if ! cmp -s "$2" "$venv/requirements.txt"; then
+    /usr/bin/python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
+    cp "$2" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}
+
+# build PRESET [TARGET...]: builds the targets, or all of them, in build/PRESET.
+build() {
+  local packages
+  mapfile -t packages <scripts/packages.txt
+  need_packages "${packages[@]}"
+  [[ -f build/$1/build.ninja ]] || cmake --preset "$1" >&2
+  ninja -C "build/$1" -j "$(nproc)" "${@:2}" >&2
+}
