@@ -1,0 +1,1 @@
+sixhop_library(sixhop_test_support LINK sixhop_base)
