@@ -19,7 +19,7 @@ struct ClientOptions {
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   // How long a server may take to accept the connection.
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(3);
-  // Upsert, Get and SearchBatch split their input into requests of about this size.
+  // Upsert and SearchBatch split their input into requests of about this size.
   size_t request_bytes = size_t{4} << 20;
   // Requests of one Upsert that are under way at once.
   size_t requests_in_flight = 3;

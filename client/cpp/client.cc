@@ -1,0 +1,178 @@
+// The client itself, and its calls on collections.
+#include "client/cpp/client.h"
+
+#include <google/protobuf/wrappers.pb.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "client/cpp/connection.h"
+#include "client/cpp/status.h"
+#include "client/cpp/text.h"
+#include "sixhop/v1/collection.pb.h"
+
+namespace sixhop::client {
+namespace {
+
+constexpr std::chrono::milliseconds kFirstPollPause{5};
+constexpr std::chrono::milliseconds kMaxPollPause{100};
+
+std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.CollectionService/", name); }
+
+v1::Metric ToMessage(Metric metric) {
+  switch (metric) {
+    case Metric::kCosine:
+      return v1::METRIC_COSINE;
+    case Metric::kL2:
+      return v1::METRIC_L2;
+    case Metric::kDot:
+      return v1::METRIC_DOT;
+  }
+  return v1::METRIC_UNSPECIFIED;
+}
+
+v1::CollectionOptions ToMessage(const CollectionOptions& options) {
+  v1::CollectionOptions message;
+  if (options.m) message.set_m(*options.m);
+  if (options.ef_construction) message.set_ef_construction(*options.ef_construction);
+  if (options.graph_threshold) message.set_graph_threshold(*options.graph_threshold);
+  return message;
+}
+
+CollectionInfo FromMessage(const v1::Collection& message) {
+  const v1::CollectionOptions& options = message.options();
+  return {
+      .name = message.name(),
+      .dimension = message.dimension(),
+      .metric = message.metric() == v1::METRIC_L2    ? Metric::kL2
+                : message.metric() == v1::METRIC_DOT ? Metric::kDot
+                                                     : Metric::kCosine,
+      .options = {options.m(), options.ef_construction(), options.graph_threshold()},
+      .aliases = {message.aliases().begin(), message.aliases().end()},
+      .state = message.state() == v1::COLLECTION_STATE_READY    ? CollectionState::kReady
+               : message.state() == v1::COLLECTION_STATE_FAILED ? CollectionState::kFailed
+                                                                : CollectionState::kLoading,
+      .error = message.error(),
+      .point_count = message.point_count(),
+      .vector_count = message.vector_count(),
+      .pending_count = message.pending_count(),
+      .indexed = message.indexed(),
+      .memory_bytes = message.memory_bytes(),
+      .indexed_fields = {message.indexed_fields().begin(), message.indexed_fields().end()},
+      .simd_target = message.simd_target(),
+  };
+}
+
+}  // namespace
+
+Client::Client(std::string_view address, const ClientOptions& options)
+    : connection_(std::make_shared<Connection>(address, options)), options_(options) {}
+
+Client Client::WithTimeout(std::chrono::milliseconds timeout) const {
+  Client copy = *this;
+  copy.options_.timeout = timeout;
+  return copy;
+}
+
+absl::Status Client::Health() const {
+  // gRPC ships no generated health client. These two have the wire form of its messages.
+  const google::protobuf::StringValue whole_server;
+  google::protobuf::Int32Value serving_status;
+  constexpr int kServing = 1;
+  RETURN_IF_ERROR(connection_->Call("/grpc.health.v1.Health/Check", whole_server, serving_status,
+                                    options_.timeout));
+  if (serving_status.value() == kServing) return absl::OkStatus();
+  return absl::UnavailableError("the server answers, but is starting or shutting down");
+}
+
+absl::StatusOr<CollectionInfo> Client::CreateCollection(std::string_view collection,
+                                                        uint32_t dimension, Metric metric,
+                                                        const CollectionOptions& options) const {
+  v1::CreateRequest request;
+  RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
+  request.set_dimension(dimension);
+  request.set_metric(ToMessage(metric));
+  *request.mutable_options() = ToMessage(options);
+  v1::CreateResponse reply;
+  RETURN_IF_ERROR(connection_->Call(Method("Create"), request, reply, options_.timeout));
+  return FromMessage(reply.collection());
+}
+
+absl::StatusOr<CollectionInfo> Client::DescribeCollection(std::string_view collection) const {
+  v1::CollectionServiceGetRequest request;
+  RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
+  v1::CollectionServiceGetResponse reply;
+  RETURN_IF_ERROR(connection_->Call(Method("Get"), request, reply, options_.timeout));
+  return FromMessage(reply.collection());
+}
+
+absl::StatusOr<std::vector<CollectionInfo>> Client::ListCollections() const {
+  std::vector<CollectionInfo> collections;
+  v1::ListRequest request;
+  do {
+    v1::ListResponse reply;
+    RETURN_IF_ERROR(connection_->Call(Method("List"), request, reply, options_.timeout));
+    for (const v1::Collection& message : reply.collections()) {
+      collections.push_back(FromMessage(message));
+    }
+    request.set_after(reply.next_after());
+  } while (!request.after().empty());
+  return collections;
+}
+
+absl::StatusOr<CollectionInfo> Client::UpdateCollection(std::string_view collection,
+                                                        const CollectionOptions& options) const {
+  v1::UpdateRequest request;
+  RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
+  *request.mutable_options() = ToMessage(options);
+  v1::UpdateResponse reply;
+  RETURN_IF_ERROR(connection_->Call(Method("Update"), request, reply, options_.timeout));
+  return FromMessage(reply.collection());
+}
+
+absl::Status Client::RebuildCollection(std::string_view collection) const {
+  v1::RebuildRequest request;
+  RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
+  v1::RebuildResponse reply;
+  return connection_->Call(Method("Rebuild"), request, reply, options_.timeout);
+}
+
+absl::Status Client::DropCollection(std::string_view collection) const {
+  v1::DropRequest request;
+  RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
+  v1::DropResponse reply;
+  return connection_->Call(Method("Drop"), request, reply, options_.timeout);
+}
+
+absl::Status Client::UpdateAliases(std::span<const AliasChange> changes) const {
+  v1::UpdateAliasesRequest request;
+  for (const AliasChange& change : changes) {
+    v1::AliasChange& message = *request.add_changes();
+    RETURN_IF_ERROR(SetText("alias", change.alias, message.mutable_alias()));
+    RETURN_IF_ERROR(SetText("collection", change.collection, message.mutable_collection()));
+  }
+  v1::UpdateAliasesResponse reply;
+  return connection_->Call(Method("UpdateAliases"), request, reply, options_.timeout);
+}
+
+absl::StatusOr<CollectionInfo> Client::WaitIndexed(
+    std::string_view collection, std::chrono::milliseconds limit,
+    const std::function<void(const CollectionInfo&)>& on_poll) const {
+  using std::chrono::steady_clock;
+  const steady_clock::time_point start = steady_clock::now();
+  for (auto pause = kFirstPollPause;; pause = std::min(2 * pause, kMaxPollPause)) {
+    ASSIGN_OR_RETURN(CollectionInfo info, DescribeCollection(collection));
+    if (info.state == CollectionState::kFailed) return absl::DataLossError(info.error);
+    if (info.state == CollectionState::kReady && info.indexed) return info;
+    if (on_poll) on_poll(info);
+    if (std::chrono::floor<std::chrono::milliseconds>(steady_clock::now() - start) >= limit) {
+      return absl::DeadlineExceededError(absl::StrCat(
+          info.name, " is not indexed after ", std::chrono::duration<double>(limit).count(), " s; ",
+          info.pending_count, " vectors are pending"));
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+}  // namespace sixhop::client

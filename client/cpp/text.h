@@ -1,0 +1,17 @@
+// Text on its way into a request.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace sixhop::client {
+
+bool IsUtf8(std::string_view text);
+
+// Copies `text` to a message's string field. A server cannot parse a message that holds invalid
+// UTF-8 and so could not say where it is: INVALID_ARGUMENT names `field` instead.
+absl::Status SetText(const char* field, std::string_view text, std::string* target);
+
+}  // namespace sixhop::client

@@ -1,0 +1,32 @@
+// Vectors as the API's messages hold them.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "sixhop/v1/vector.pb.h"
+
+namespace sixhop::client {
+
+static_assert(std::endian::native == std::endian::little, "Vector.data is little-endian");
+
+inline void AppendVector(std::span<const float> values, v1::Vector& vector) {
+  vector.mutable_data()->append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+}
+
+inline v1::VectorFormat VectorFormatFor(bool with_vectors) {
+  return with_vectors ? v1::VECTOR_FORMAT_DATA : v1::VECTOR_FORMAT_UNSPECIFIED;
+}
+
+// Reads a reply's vector in the format that VectorFormatFor asks for.
+inline std::vector<float> ReadVector(const v1::Vector& vector) {
+  std::vector<float> values(vector.data().size() / sizeof(float));
+  if (!values.empty()) {
+    std::memcpy(values.data(), vector.data().data(), values.size() * sizeof(float));
+  }
+  return values;
+}
+
+}  // namespace sixhop::client
