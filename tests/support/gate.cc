@@ -19,13 +19,21 @@ void Gate::Pass() {
   std::unique_lock lock(mutex_);
   ++held_;
   changed_.notify_all();
-  changed_.wait(lock, [&] { return !closed_; });
+  if (!changed_.wait_for(lock, kPatienceSeconds, [&] { return !closed_; })) {
+    closed_ = false;
+    changed_.notify_all();
+  }
   --held_;
+}
+
+size_t Gate::held() const {
+  const std::lock_guard lock(mutex_);
+  return closed_ ? held_ : 0;
 }
 
 bool Gate::AwaitHeld(size_t count) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, kPatienceSeconds, [&] { return held_ >= count; });
+  return changed_.wait_for(lock, kPatienceSeconds, [&] { return closed_ && held_ >= count; });
 }
 
 bool Eventually(const std::function<bool()>& condition) {

@@ -17,13 +17,16 @@ class Gate {
   void Close();
   void Open();
 
-  // Blocks while the gate is closed.
+  // Blocks while the gate is closed. When patience runs out the gate opens by itself, so a test
+  // that deadlocks fails instead of hanging.
   void Pass();
+  // How many threads it holds now.
+  size_t held() const;
   // Whether `count` threads are held before patience runs out.
   bool AwaitHeld(size_t count = 1);
 
  private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool closed_ = false;
   size_t held_ = 0;
