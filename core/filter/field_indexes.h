@@ -13,6 +13,12 @@
 
 namespace sixhop {
 
+inline constexpr size_t kMaxIndexedFields = 64;
+inline constexpr size_t kMaxIndexedNameBytes = 1'024;
+// A shard's indexes together take at most the first, plus the second for each slot.
+inline constexpr size_t kIndexBaseBytes = size_t{32} << 20;
+inline constexpr size_t kIndexBytesPerSlot = 1'024;
+
 // Calls `visit` for each live point whose id is at least `from`, in bytewise order of id, until it
 // returns false. It answers conditions on `$id`.
 using IdScan = std::function<void(
@@ -23,7 +29,8 @@ using IdScan = std::function<void(
 // An index is first *building*: from Begin on it follows Set and Erase, while Fill gives it the
 // points that were there before. Finish makes it *ready*. Memory is bounded: past the limits on
 // fields or bytes, the index that has gone unused longest is dropped, and a field that cannot fit
-// is left to the plain evaluator.
+// is left to the plain evaluator. An index in use never gives way to a new one. Begin, Fill and Set
+// may all drop an index, so ask Covers under the same lock as Evaluate.
 //
 // Const methods may run concurrently. The others need exclusive access.
 class FieldIndexes {
@@ -33,13 +40,15 @@ class FieldIndexes {
   FieldIndexes& operator=(FieldIndexes&&) noexcept;
   ~FieldIndexes();
 
-  // Whether every field of the filter has a ready index.
+  // Whether every field of the filter has a ready index, and none of its strings is too long for
+  // one. Counts as a use of those indexes.
   bool Covers(const Filter& filter) const;
   // The members of `live` that match. Requires Covers(filter).
   Bitset Evaluate(const Filter& filter, const Bitset& live, const IdScan& ids) const;
 
   // The filter's fields that have no index, ready or building, and are worth building one for.
   std::vector<std::string> Missing(const Filter& filter) const;
+  // Skips the fields that have an index already, and those that there is no room for.
   void Begin(std::span<const std::string> fields);
   // Gives the building indexes a payload as it was at Begin. Ignored if the slot was Set or Erased
   // since. Points without a payload need no call.
