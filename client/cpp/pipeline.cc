@@ -5,6 +5,9 @@
 namespace sixhop::client {
 namespace {
 
+// Tags and lengths, and what a point costs the server however small it is.
+constexpr size_t kPointOverheadBytes = 64;
+
 bool Intersect(std::span<const size_t> a, std::span<const size_t> b) {
   while (!a.empty() && !b.empty()) {
     if (a.front() == b.front()) return true;
@@ -15,6 +18,16 @@ bool Intersect(std::span<const size_t> a, std::span<const size_t> b) {
 }
 
 }  // namespace
+
+std::span<const PointView> FirstRequest(std::span<const PointView> points, size_t bytes) {
+  size_t sum = 0;
+  for (size_t i = 0; i < points.size(); ++i) {
+    const PointView& point = points[i];
+    sum += point.id.size() + point.vector.size_bytes() + point.payload.size() + kPointOverheadBytes;
+    if (sum > bytes && i > 0) return points.first(i);
+  }
+  return points;
+}
 
 absl::Status Pipeline::Start(std::span<const PointView> points,
                              std::function<absl::Status()> write) {

@@ -13,6 +13,9 @@
 
 namespace sixhop::client {
 
+// The first points that fit in a request of `bytes`, and at least one.
+std::span<const PointView> FirstRequest(std::span<const PointView> points, size_t bytes);
+
 // A server may apply concurrent requests in any order. So a write starts only once the earlier
 // writes that hold one of its ids have ended, and of a repeated id the last still wins.
 // Used from one thread. The destructor waits for the writes under way.

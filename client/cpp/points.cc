@@ -14,24 +14,11 @@
 namespace sixhop::client {
 namespace {
 
-// Tags and lengths, and what a point costs the server however small it is.
-constexpr size_t kPointOverheadBytes = 64;
 // A reply may leave ids unanswered, which are then sent again, so requests stay short.
 constexpr size_t kMaxIdsPerGet = 2'000;
 constexpr uint64_t kMaxPointsPerScroll = 10'000;
 
 std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.PointService/", name); }
-
-// The first points that fit in `bytes`, and at least one.
-std::span<const PointView> FirstRequest(std::span<const PointView> points, size_t bytes) {
-  size_t sum = 0;
-  for (size_t i = 0; i < points.size(); ++i) {
-    const PointView& point = points[i];
-    sum += point.id.size() + point.vector.size_bytes() + point.payload.size() + kPointOverheadBytes;
-    if (sum > bytes && i > 0) return points.first(i);
-  }
-  return points;
-}
 
 v1::UpsertMode ToMessage(UpsertMode mode) {
   switch (mode) {

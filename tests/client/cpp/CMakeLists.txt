@@ -1,0 +1,1 @@
+sixhop_test(client_test LINK sixhop_client sixhop_proto)

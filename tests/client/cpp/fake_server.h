@@ -1,0 +1,43 @@
+// An in-process gRPC server whose replies each test scripts.
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace sixhop::client {
+
+class FakeServer {
+ public:
+  // Listens on a free loopback port. Methods without a handler are UNIMPLEMENTED.
+  FakeServer();
+  ~FakeServer();
+
+  const std::string& address() const;
+
+  // Answers `method`, such as "sixhop.v1.PointService/Get". Each call runs on its own thread.
+  template <class Request, class Reply>
+  void On(const std::string& method, std::function<absl::Status(const Request&, Reply&)> handler) {
+    OnBytes(method, [handler](const std::string& in, std::string& out) {
+      Request request;
+      if (!request.ParseFromString(in)) return absl::InternalError("the request does not parse");
+      Reply reply;
+      const absl::Status status = handler(request, reply);
+      out = reply.SerializeAsString();
+      return status;
+    });
+  }
+
+  using BytesHandler = std::function<absl::Status(const std::string& request, std::string& reply)>;
+  void OnBytes(const std::string& method, BytesHandler handler);
+
+ private:
+  class Service;
+  std::unique_ptr<Service> service_;
+};
+
+}  // namespace sixhop::client
