@@ -1,0 +1,116 @@
+"""The blocking API: the asyncio classes' own methods, run on a blocking transport."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Concatenate, Generic, ParamSpec, TypeVar
+
+from sixhop._client import DEFAULT_ADDRESS, DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, AsyncClient
+from sixhop._collection import AsyncCollection
+from sixhop._transport import BlockingTransport, run
+
+Core = TypeVar("Core")
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class BlockingCore(AsyncClient):
+    """An AsyncClient whose coroutines never suspend, so that `run` can finish them."""
+
+    _transport_type = BlockingTransport
+
+
+class Facade(Generic[Core]):
+    _core: Core
+
+
+def blocking(
+    method: Callable[Concatenate[Core, P], Awaitable[T]],
+) -> Callable[Concatenate[Facade[Core], P], T]:
+    """Makes a facade's method of a coroutine method of its core."""
+
+    @functools.wraps(method)
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return run(method(self._core, *args, **kwargs))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[Core, P], AsyncIterator[T]],
+) -> Callable[Concatenate[Facade[Core], P], Iterator[T]]:
+    @functools.wraps(method)
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        items = method(self._core, *args, **kwargs)
+        while True:
+            try:
+                yield run(anext(items))
+            except StopAsyncIteration:
+                return
+
+    return call
+
+
+def _opening(
+    method: Callable[Concatenate[Core, P], Awaitable[AsyncCollection]],
+) -> Callable[Concatenate[Facade[Core], P], Collection]:
+    @functools.wraps(method)
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Collection:
+        return Collection(run(method(self._core, *args, **kwargs)))
+
+    return call
+
+
+class Collection(Facade[AsyncCollection]):
+    """A collection or an alias, by name. Thread-safe. See AsyncCollection for the arguments."""
+
+    def __init__(self, core: AsyncCollection) -> None:
+        self._core = core
+        self.name = core.name
+
+    def __repr__(self) -> str:
+        return f"Collection({self.name!r})"
+
+    upsert = blocking(AsyncCollection.upsert)
+    upsert_table = blocking(AsyncCollection.upsert_table)
+    update_payload = blocking(AsyncCollection.update_payload)
+    delete = blocking(AsyncCollection.delete)
+    batch = blocking(AsyncCollection.batch)
+    get = blocking(AsyncCollection.get)
+    scroll = _iterating(AsyncCollection.scroll)
+    count = blocking(AsyncCollection.count)
+    search = blocking(AsyncCollection.search)
+    search_by_id = blocking(AsyncCollection.search_by_id)
+    search_batch = blocking(AsyncCollection.search_batch)
+    describe = blocking(AsyncCollection.describe)
+    update = blocking(AsyncCollection.update)
+    rebuild = blocking(AsyncCollection.rebuild)
+    wait_indexed = blocking(AsyncCollection.wait_indexed)
+
+
+class Client(Facade[AsyncClient]):
+    """A Sixhop server. Thread-safe. See AsyncClient for the arguments."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        api_key: str | None = None,
+        *,
+        timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        self._core = BlockingCore(address, api_key, timeout=timeout, retries=retries)
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    close = blocking(AsyncClient.close)
+    collection = _opening(AsyncClient.collection)
+    create_collection = _opening(AsyncClient.create_collection)
+    list_collections = blocking(AsyncClient.list_collections)
+    drop_collection = blocking(AsyncClient.drop_collection)
+    update_aliases = blocking(AsyncClient.update_aliases)

@@ -1,0 +1,275 @@
+"""The calls on one collection."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator, Generator, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from sixhop import _reader
+from sixhop._encode import Ids, Json, build, encode_id, encode_json
+from sixhop._operations import Delete, Operation, UpdatePayload, Upsert, UpsertMode
+from sixhop._pipeline import Progress
+from sixhop._results import CollectionInfo, Point, SearchResult, decode_collection
+from sixhop._search import SearchOptions, encode_options
+from sixhop._transport import Transport
+from sixhop._vectors import Vectors, as_vector, format_of, to_bytes
+from sixhop._writer import Writer
+from sixhop.errors import DeadlineExceededError, FailedPreconditionError
+from sixhop.v1 import collection_pb2, point_pb2, search_pb2
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+FIRST_POLL_SECONDS = 0.005
+MAX_POLL_SECONDS = 0.1
+
+
+class AsyncCollection:
+    """A collection or an alias, by name.
+
+    `timeout` is in seconds, covers each request of a call, and defaults to the client's.
+    `progress` is True for a tqdm bar, or a function that takes each number of rows done.
+    """
+
+    def __init__(self, transport: Transport, name: str) -> None:
+        self._transport = transport
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"AsyncCollection({self.name!r})"
+
+    def __await__(self) -> Generator[Any, None, AsyncCollection]:
+        """Lets `AsyncClient.collection` be awaited like every other method."""
+        yield from ()
+        return self
+
+    async def upsert(
+        self,
+        ids: Ids,
+        vectors: Vectors | None,
+        payloads: Iterable[Json | None] | None = None,
+        *,
+        mode: UpsertMode = "upsert",
+        progress: Progress = False,
+        timeout: float | None = None,
+    ) -> int:
+        """Stores whole points, and returns how many. Of a repeated id the last wins.
+
+        A row of `vectors` or `payloads` may be None. Up to 4 MiB go in one atomic request. More is
+        split into such requests, and an error then has `changed` and `resume_row`.
+        """
+        upsert = Upsert(ids, vectors, payloads, mode=mode)
+        return await Writer(self._transport, self.name, timeout).write(upsert, progress)
+
+    async def upsert_table(
+        self,
+        table: object,
+        *,
+        id_column: str = "id",
+        vector_column: str = "vector",
+        payload_columns: Sequence[str] | None = None,
+        mode: UpsertMode = "upsert",
+        progress: Progress = False,
+        timeout: float | None = None,
+    ) -> int:
+        """Streams a Parquet file, a pandas DataFrame or Arrow data in, and returns how many points.
+
+        The payload holds `payload_columns`, by default all the others. Needs the extra "arrow".
+        """
+        from sixhop._table import read_table
+
+        blocks, rows = read_table(table, id_column, vector_column, payload_columns, mode)
+        return await Writer(self._transport, self.name, timeout).stream(blocks, rows, progress)
+
+    async def update_payload(
+        self,
+        patch: Json,
+        ids: Ids | None = None,
+        filter: Json | None = None,
+        *,
+        all: bool = False,
+        timeout: float | None = None,
+    ) -> int:
+        """Merges `patch` into payloads, where None removes a key. Returns how many it patched."""
+        update = UpdatePayload(patch, ids, filter, all=all)
+        return await Writer(self._transport, self.name, timeout).write(update)
+
+    async def delete(
+        self,
+        ids: Ids | None = None,
+        filter: Json | None = None,
+        *,
+        all: bool = False,
+        timeout: float | None = None,
+    ) -> int:
+        """Deletes points by id, by filter, or all of them. Returns how many there were."""
+        return await Writer(self._transport, self.name, timeout).write(Delete(ids, filter, all=all))
+
+    async def batch(
+        self, operations: Iterable[Operation], *, timeout: float | None = None
+    ) -> list[int]:
+        """Applies up to 64 MiB of writes in order, all or none. Returns each one's count."""
+        return await Writer(self._transport, self.name, timeout).batch(operations)
+
+    async def get(
+        self,
+        ids: Ids,
+        with_vectors: bool = True,
+        *,
+        with_payload: bool = True,
+        timeout: float | None = None,
+    ) -> list[Point]:
+        """Returns the points in the order asked for, without the missing ones."""
+        template = build(
+            point_pb2.GetRequest,
+            collection=self.name,
+            vectors=format_of(with_vectors),
+            omit_payload=not with_payload,
+        )
+        return await _reader.get(self._transport, template, ids, timeout)
+
+    def scroll(
+        self,
+        filter: Json | None = None,
+        *,
+        after: str = "",
+        with_vectors: bool = True,
+        with_payload: bool = True,
+        timeout: float | None = None,
+    ) -> AsyncIterator[Point]:
+        """Yields the matching points whose ids sort after `after`, in bytewise order of id."""
+        request = build(
+            point_pb2.ScrollRequest,
+            collection=self.name,
+            filter=encode_json("filter", filter),
+            after=after,
+            vectors=format_of(with_vectors),
+            omit_payload=not with_payload,
+        )
+        return _reader.scroll(self._transport, request, timeout)
+
+    async def count(self, filter: Json | None = None, *, timeout: float | None = None) -> int:
+        """Counts the matching points, exactly."""
+        request = build(
+            point_pb2.CountRequest, collection=self.name, filter=encode_json("filter", filter)
+        )
+        return (await self._transport.call(point_pb2.CountResponse, request, timeout)).count
+
+    async def search(
+        self,
+        vector: ArrayLike,
+        k: int = 10,
+        filter: Json | None = None,
+        max_distance: float | None = None,
+        target_recall: float | None = None,
+        ef: int | None = None,
+        exact: bool = False,
+        with_payload: bool = True,
+        diagnostics: bool = False,
+        *,
+        with_vectors: bool = False,
+        timeout: float | None = None,
+    ) -> SearchResult:
+        """Returns the min(k, matches) nearest points.
+
+        `ef` walks the graph with that fixed pool, and `exact` compares with every matching vector.
+        """
+        options = encode_options(
+            k,
+            filter,
+            max_distance,
+            target_recall,
+            ef,
+            exact,
+            with_payload,
+            diagnostics,
+            with_vectors,
+        )
+        request = build(search_pb2.SearchRequest, collection=self.name, options=options)
+        request.vector.data = to_bytes(as_vector(vector))
+        return SearchResult(await self._transport.call(search_pb2.SearchResponse, request, timeout))
+
+    async def search_by_id(
+        self,
+        id: str | int,
+        k: int = 10,
+        filter: Json | None = None,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> SearchResult:
+        """Searches near a stored point, and leaves it out. Takes the options of `search`."""
+        request = build(
+            search_pb2.SearchRequest,
+            collection=self.name,
+            id=encode_id(id),
+            options=encode_options(k, filter, **options),
+        )
+        return SearchResult(await self._transport.call(search_pb2.SearchResponse, request, timeout))
+
+    async def search_batch(
+        self,
+        vectors: Vectors,
+        k: int = 10,
+        filter: Json | None = None,
+        *,
+        progress: Progress = False,
+        timeout: float | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Returns one result for each row of `vectors`. Takes the options of `search`."""
+        encoded = encode_options(k, filter, **options)
+        return await _reader.search_batch(
+            self._transport, self.name, vectors, encoded, progress, timeout
+        )
+
+    async def describe(self, *, timeout: float | None = None) -> CollectionInfo:
+        """Returns the collection's settings and its present size."""
+        request = build(collection_pb2.CollectionServiceGetRequest, name=self.name)
+        reply = await self._transport.call(
+            collection_pb2.CollectionServiceGetResponse, request, timeout
+        )
+        return decode_collection(reply.collection)
+
+    async def update(
+        self,
+        *,
+        m: int | None = None,
+        ef_construction: int | None = None,
+        graph_threshold: int | None = None,
+        timeout: float | None = None,
+    ) -> CollectionInfo:
+        """Changes the options that are given."""
+        options = build(
+            collection_pb2.CollectionOptions,
+            m=m,
+            ef_construction=ef_construction,
+            graph_threshold=graph_threshold,
+        )
+        request = build(collection_pb2.UpdateRequest, name=self.name, options=options)
+        reply = await self._transport.call(collection_pb2.UpdateResponse, request, timeout)
+        return decode_collection(reply.collection)
+
+    async def rebuild(self, *, timeout: float | None = None) -> None:
+        """Starts building a new graph beside the one that serves. `wait_indexed` waits for it."""
+        request = build(collection_pb2.RebuildRequest, name=self.name)
+        await self._transport.call(collection_pb2.RebuildResponse, request, timeout)
+
+    async def wait_indexed(self, timeout: float | None = None) -> CollectionInfo:
+        """Waits until background work has caught up: for ever, or `timeout` seconds in all."""
+        start = time.monotonic()
+        pause = FIRST_POLL_SECONDS
+        while not (info := await self.describe(timeout=timeout)).indexed or info.state != "ready":
+            if info.state == "failed":
+                raise FailedPreconditionError(f"{self.name!r} did not load: {info.error}")
+            if timeout is not None and time.monotonic() - start >= timeout:
+                raise DeadlineExceededError(
+                    f"{self.name!r} is not indexed after {timeout} s; "
+                    f"{info.pending_count} vectors are pending"
+                )
+            await self._transport.sleep(pause)
+            pause = min(2 * pause, MAX_POLL_SECONDS)
+        return info

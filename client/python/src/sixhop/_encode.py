@@ -1,0 +1,152 @@
+"""Turns ids, JSON values and settings into fields of messages, or says what is wrong with them."""
+
+import json
+import operator
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+from sixhop.errors import InvalidArgumentError
+
+M = TypeVar("M", bound=Message)
+T = TypeVar("T")
+
+Ids: TypeAlias = Iterable[str | int]
+Json: TypeAlias = Mapping[str, Any]
+Sizes: TypeAlias = NDArray[np.int64]
+
+# The server's limits. Checking them here keeps a split write from stopping half-way.
+MAX_ID_BYTES = 512
+MAX_PAYLOAD_BYTES = 1 << 20
+
+_repr = reprlib.Repr()
+_repr.maxstring = _repr.maxother = 80
+quote = _repr.repr
+
+
+def build(message: type[M], **fields: Any) -> M:
+    """Makes a message. A field that is None stays unset."""
+    try:
+        return message(**fields)
+    except (TypeError, ValueError, OverflowError) as failure:
+        if len(fields) == 1:
+            ((name, value),) = fields.items()
+            raise InvalidArgumentError(f"{name} cannot be {quote(value)}: {failure}") from None
+    # Protobuf does not say which field it refused.
+    for name, value in fields.items():
+        build(message, **{name: value})
+    return message(**fields)
+
+
+def choose(field: str, name: str, choices: Mapping[str, T]) -> T:
+    """Looks a setting's name up."""
+    if not isinstance(name, str) or name not in choices:
+        raise InvalidArgumentError(f"{field} is {quote(name)}; use one of {', '.join(choices)}")
+    return choices[name]
+
+
+def refuse_unsupported(**settings: object) -> None:
+    """Refuses settings that the API cannot carry, unless they are off."""
+    for name, value in settings.items():
+        if value is not None and value is not False:
+            raise InvalidArgumentError(f"{name} is not supported by this version; leave it out")
+
+
+def as_list(field: str, values: Iterable[Any]) -> list[Any]:
+    """Reads one value a row. Strings and mappings can be iterated too, but never on purpose."""
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InvalidArgumentError(f"{field} is {quote(values)}; pass a list, with one item a row")
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def encode_id(value: object) -> str:
+    """Takes a string, or an integer for its decimal text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return str(operator.index(value))
+    raise InvalidArgumentError(f"id is {quote(value)}; use a string or an integer")
+
+
+def encode_ids(values: Ids) -> tuple[list[str], Sizes]:
+    """Returns the ids and their sizes in bytes."""
+    ids = as_list("ids", values)
+    if set(map(type, ids)) - {str}:
+        for row, value in enumerate(ids):
+            try:
+                ids[row] = encode_id(value)
+            except InvalidArgumentError as error:
+                raise InvalidArgumentError(f"row {row}: {error}") from None
+    return ids, _measure("id", ids, 1, MAX_ID_BYTES)
+
+
+def encode_payloads(values: Iterable[Json | None], ids: list[str]) -> tuple[list[str], Sizes]:
+    """Returns the payloads as JSON text, empty for none, and their sizes in bytes."""
+    payloads = as_list("payloads", values)
+    if len(payloads) != len(ids):
+        raise InvalidArgumentError(f"there are {len(ids)} ids but {len(payloads)} payloads")
+    for row, value in enumerate(payloads):
+        try:
+            payloads[row] = encode_json("payload", value)
+        except InvalidArgumentError as error:
+            raise row_error(row, ids, str(error)) from None
+    return payloads, _measure("payload", payloads, 0, MAX_PAYLOAD_BYTES)
+
+
+def encode_json(field: str, value: Json | None) -> str:
+    """Returns a JSON object as text, or an empty string for None."""
+    if value is None:
+        return ""
+    if not isinstance(value, dict | Mapping):
+        raise InvalidArgumentError(f"{field} is {quote(value)}; use a dict")
+    try:
+        return _dump(value)
+    except (TypeError, ValueError, RecursionError) as failure:
+        problem = str(failure)
+    if "Out of range float" in problem:
+        problem = "it holds NaN or infinity, which JSON lacks; use None or a finite number"
+    key = next((key for key in value if not _is_json({key: value[key]})), None)
+    raise InvalidArgumentError(f"{field}[{quote(key)}] is not JSON: {problem}")
+
+
+def row_error(row: int, ids: list[str] | None, problem: str) -> InvalidArgumentError:
+    """Names a row as the server does."""
+    place = f"row {row}" if ids is None else f"row {row} (id {quote(ids[row])})"
+    return InvalidArgumentError(f"{place}: {problem}")
+
+
+def _measure(field: str, texts: list[str], low: int, high: int) -> Sizes:
+    try:
+        sizes = np.fromiter(map(len, map(str.encode, texts)), np.int64, len(texts))
+    except UnicodeEncodeError as failure:
+        problem = f"{field} holds a lone surrogate, so it is not valid Unicode"
+        raise row_error(texts.index(failure.object), None, problem) from None
+    for row in np.flatnonzero((sizes < low) | (sizes > high)):
+        raise row_error(int(row), None, f"{field} has {sizes[row]} bytes; use {low} to {high}")
+    return sizes
+
+
+def _is_json(value: object) -> bool:
+    try:
+        _dump(value)
+    except (TypeError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def _to_builtin(value: object) -> object:
+    # Not the other kinds: a datetime64 would turn into a bare count of nanoseconds.
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in "biufUO":
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"it holds a {type(value).__name__}; use a string, number, bool, list or dict")
+
+
+_dump = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_to_builtin
+).encode

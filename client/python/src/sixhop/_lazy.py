@@ -1,0 +1,54 @@
+"""What the framework stores share: a collection that their first write creates."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import TypeVar
+
+from sixhop._client import AsyncClient
+from sixhop._encode import Json
+from sixhop._operations import UpsertMode
+from sixhop._results import Metric
+from sixhop._vectors import Vectors
+from sixhop.errors import AlreadyExistsError, NotFoundError
+
+T = TypeVar("T")
+
+
+class LazyCollection:
+    """A collection that may not exist yet. One that does exist keeps its own settings."""
+
+    def __init__(self, client: AsyncClient, name: str, metric: Metric) -> None:
+        self._client = client
+        self._collection = client.collection(name)
+        self._new_metric = metric
+
+    async def close(self) -> None:
+        """Closes the connection."""
+        await self._client.close()
+
+    async def _metric(self) -> Metric:
+        # Not cached: an alias can move to a collection with another metric.
+        with suppress(NotFoundError):
+            return (await self._collection.describe()).metric
+        return self._new_metric
+
+    async def _upsert(
+        self,
+        dimension: int,
+        ids: list[str],
+        vectors: Vectors,
+        payloads: list[Json],
+        mode: UpsertMode = "upsert",
+    ) -> int:
+        with suppress(NotFoundError):
+            return await self._collection.upsert(ids, vectors, payloads, mode=mode)
+        with suppress(AlreadyExistsError):  # Another writer was quicker.
+            await self._client.create_collection(self._collection.name, dimension, self._new_metric)
+        return await self._collection.upsert(ids, vectors, payloads, mode=mode)
+
+
+async def or_empty(call: Awaitable[T], empty: T) -> T:
+    """Returns the call's result, or `empty` if the collection does not exist yet."""
+    with suppress(NotFoundError):
+        return await call
+    return empty

@@ -1,0 +1,146 @@
+"""What calls return."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+from sixhop._vectors import decode_vector
+from sixhop.v1 import collection_pb2, point_pb2, search_pb2
+
+Metric: TypeAlias = Literal["cosine", "l2", "dot"]
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """A stored point. `vector` and `payload` are None if it has none or they were left out."""
+
+    id: str
+    vector: NDArray[np.float32] | None
+    payload: dict[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(Point):
+    """A point that a search found. Smaller distances are nearer under every metric."""
+
+    distance: float
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """What a search did. The message Diagnostics in search.proto describes the fields."""
+
+    plan: str  # "exact", "scan", "walk", "filtered_walk" or "walk_then_scan".
+    distance_count: int
+    code_distance_count: int
+    exact_distance_count: int
+    distance_share: float
+    hops: list[int]
+    match_count: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class CollectionInfo:
+    """Settings and size. The message Collection in collection.proto describes the fields."""
+
+    name: str
+    dimension: int
+    metric: Metric
+    m: int
+    ef_construction: int
+    graph_threshold: int
+    aliases: list[str]
+    state: str  # "loading", "ready" or "failed".
+    error: str
+    point_count: int
+    vector_count: int
+    pending_count: int
+    indexed: bool
+    memory_bytes: int
+    indexed_fields: list[str]
+    simd_target: str
+
+
+class SearchResult:
+    """The hits of one query, ordered by (distance, id). Each view is decoded on first use."""
+
+    def __init__(self, reply: search_pb2.SearchResponse) -> None:
+        self._reply = reply
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [hit.id for hit in self._reply.hits]
+
+    @cached_property
+    def distances(self) -> NDArray[np.float32]:
+        return np.array([hit.distance for hit in self._reply.hits], np.float32)
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        return [
+            Hit(hit.id, decode_vector(hit.vector), _decode_payload(hit.payload), hit.distance)
+            for hit in self._reply.hits
+        ]
+
+    @property
+    def truncated(self) -> bool:
+        """Whether more than k points lie within `max_distance`."""
+        return self._reply.truncated
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics | None:
+        """What the search did, if it was asked with `diagnostics=True`."""
+        if not self._reply.HasField("diagnostics"):
+            return None
+        return _decode(Diagnostics, self._reply.diagnostics)
+
+    def __len__(self) -> int:
+        return len(self._reply.hits)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __getitem__(self, rank: int) -> Hit:
+        return self.hits[rank]
+
+    def __repr__(self) -> str:
+        return f"SearchResult(ids={self.ids}, distances={self.distances})"
+
+
+def decode_point(point: point_pb2.Point) -> Point:
+    return Point(point.id, decode_vector(point.vector), _decode_payload(point.payload))
+
+
+def decode_collection(collection: collection_pb2.Collection) -> CollectionInfo:
+    return _decode(CollectionInfo, collection, collection.options)
+
+
+def _decode_payload(text: str) -> dict[str, Any] | None:
+    return json.loads(text) if text else None
+
+
+Record = TypeVar("Record", CollectionInfo, Diagnostics)
+
+
+def _decode(record: type[Record], *messages: Message) -> Record:
+    """Fills a record from the messages' fields of the same names."""
+    values = {}
+    for message in messages:
+        for field in message.DESCRIPTOR.fields:
+            value = getattr(message, field.name)
+            if field.enum_type:
+                # METRIC_L2 becomes "l2". A newer server may send a value that has no name here.
+                names = {item.number: item.name for item in field.enum_type.values}
+                prefix = names[0].removesuffix("UNSPECIFIED")
+                value = names.get(value, "unknown").removeprefix(prefix).lower()
+            elif hasattr(value, "extend"):
+                value = list(value)
+            values[field.name] = value
+    return record(**{field.name: values[field.name] for field in fields(record)})

@@ -1,0 +1,48 @@
+"""The options that every kind of search shares."""
+
+from typing import TypedDict
+
+from sixhop._encode import Json, build, encode_json, refuse_unsupported
+from sixhop._vectors import format_of
+from sixhop.v1 import search_pb2
+
+# The most that the server allows. Unlike a stock client, this one reads replies of any size.
+MAX_REPLY_BYTES = 1 << 30
+
+
+class SearchOptions(TypedDict, total=False):
+    """The keywords of `Collection.search` after `filter`."""
+
+    max_distance: float | None
+    target_recall: float | None
+    ef: int | None
+    exact: bool
+    with_payload: bool
+    diagnostics: bool
+    with_vectors: bool
+
+
+def encode_options(
+    k: int,
+    filter: Json | None,
+    max_distance: float | None = None,
+    target_recall: float | None = None,
+    ef: int | None = None,
+    exact: bool = False,
+    with_payload: bool = True,
+    diagnostics: bool = False,
+    with_vectors: bool = False,
+) -> search_pb2.SearchOptions:
+    refuse_unsupported(target_recall=target_recall)
+    return build(
+        search_pb2.SearchOptions,
+        k=k,
+        filter=encode_json("filter", filter),
+        max_distance=max_distance,
+        ef=ef,
+        exact=bool(exact),
+        omit_payload=not with_payload,
+        vectors=format_of(with_vectors),
+        diagnostics=bool(diagnostics),
+        max_reply_bytes=MAX_REPLY_BYTES,
+    )

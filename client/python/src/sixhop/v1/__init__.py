@@ -1,0 +1,1 @@
+"""The messages of the gRPC package sixhop.v1, written by client/python/generate."""
