@@ -1,0 +1,1 @@
+"""Sixhop's benchmarks and demo. docs/benchmarks.md describes them."""

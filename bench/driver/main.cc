@@ -1,0 +1,159 @@
+// sixhop-bench runs the timed loops of the Python suites, with the server's own object code.
+//
+// A request on standard input is a line of JSON: "command", its arguments, and "shapes", which maps
+// names to [rows, dimension]. Those float32 matrices follow the line, in order of name. The reply
+// is a line of JSON. bench/driver/__init__.py is the other end.
+
+#include <iostream>
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "bench/driver/engine_load.h"
+#include "bench/driver/raw_rocksdb.h"
+#include "bench/driver/timing.h"
+#include "client/cpp/client.h"
+#include "core/engine/engine.h"
+#include "core/model/limits.h"
+#include "storage/rocks_store.h"
+
+namespace sixhop {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Plan, {{Plan::kExact, "exact"},
+                                    {Plan::kScan, "scan"},
+                                    {Plan::kWalk, "walk"},
+                                    {Plan::kFilteredWalk, "filtered walk"},
+                                    {Plan::kWalkThenScan, "walk, then scan"}})
+
+namespace bench {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, calls, seconds, p50_seconds, p99_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchPass, timing, rows, code_distance_count,
+                                   exact_distance_count, plan_counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IngestRun, idle, loaded, write_seconds, pending_counts)
+
+namespace {
+
+using Json = nlohmann::json;
+using Strings = std::vector<std::string>;
+
+class Request {
+ public:
+  Request(const std::string& line, std::istream& input) : json_(Json::parse(line)) {
+    for (const auto& [name, shape] : json_.at("shapes").items()) {
+      std::vector<float>& values = matrices_[name];
+      values.resize(shape.at(0).get<size_t>() * shape.at(1).get<size_t>());
+      input.read(reinterpret_cast<char*>(values.data()), values.size() * sizeof(float));
+      SIXHOP_CHECK(input.good());
+    }
+  }
+
+  const Json& operator[](const char* name) const { return json_.at(name); }
+  Matrix matrix(const char* name) const {
+    return {matrices_.at(name), json_.at("shapes").at(name).at(1)};
+  }
+
+ private:
+  Json json_;
+  std::map<std::string, std::vector<float>> matrices_;
+};
+
+SearchOptions OptionsOf(const Request& request) {
+  SearchOptions options{.k = request["k"], .projection = {.payload = false}};
+  if (!request["ef"].is_null()) options.ef = request["ef"].get<uint32_t>();
+  return options;
+}
+
+Json SearchOverGrpc(const Request& request) {
+  const client::Client client(request["address"].get<std::string>());
+  const std::string name = request["collection"];
+  const Matrix queries = request.matrix("queries");
+  const client::SearchOptions options{.k = request["k"], .with_payload = false};
+  OrExit(client.Health());
+  return TimeCallsFor(request["seconds"], request["threads"], [&](size_t i) {
+    OrExit(client.Search(name, queries.row(i % queries.rows()), options));
+  });
+}
+
+class Driver {
+ public:
+  Json Run(const Request& request) {
+    const std::string command = request["command"];
+    if (command == "versions") {
+      return Strings{"Sixhop " SIXHOP_BENCH_VERSION " on " + std::string(Engine::SimdTarget()),
+                     "g++ " __VERSION__, "RocksDB " + RocksDbVersion(),
+                     "gRPC " SIXHOP_BENCH_GRPC_VERSION};
+    }
+    if (command == "raw_rocksdb") {
+      return WriteRawRocksDb(request["folder"], request.matrix("vectors"), request["batch_points"]);
+    }
+    if (command == "search_over_grpc") return SearchOverGrpc(request);
+    if (command == "open") {
+      SIXHOP_CHECK(!store_);
+      store_ = OrExit(OpenRocksStore(request["folder"].get<std::string>()));
+      engine_ = OrExit(Engine::Open(*store_));
+      return nullptr;
+    }
+
+    SIXHOP_CHECK(engine_);
+    if (command == "close") {
+      OrExit(engine_->Close());
+      engine_.reset();
+      store_.reset();
+    } else if (command == "create") {
+      CollectionConfig config{request["collection"], request["dimension"], Metric::kL2};
+      if (request["scan_only"]) config.options.graph_threshold = kMaxShardPoints;
+      OrExit(engine_->Create(config));
+    } else if (command == "drop") {
+      OrExit(engine_->Drop(request["collection"].get<std::string>()));
+    } else {
+      return RunOnCollection(command, request["collection"], request);
+    }
+    return nullptr;
+  }
+
+ private:
+  Json RunOnCollection(const std::string& command, const std::string& name,
+                       const Request& request) {
+    const Collection collection = OrExit(engine_->Find(name));
+    if (command == "upsert") {
+      const Strings ids = request["ids"];
+      const Strings payloads = request["payloads"];
+      return UpsertAndIndex(collection, {ids, request.matrix("vectors"), payloads},
+                            request["batch_points"]);
+    }
+    if (command == "search") {
+      const Strings filters = request["filters"];
+      return SearchEach(collection, request.matrix("queries"), OptionsOf(request), filters);
+    }
+    if (command == "ingest") {
+      const Strings ids = request["ids"];
+      const Arrivals arrivals{
+          {ids, request.matrix("vectors")}, request["batch_points"], request["points_per_second"]};
+      return SearchDuringIngest(*engine_, name, request.matrix("queries"), OptionsOf(request),
+                                request["idle_seconds"], arrivals);
+    }
+    if (command == "count_unreachable") return OrExit(collection.CountUnreachable());
+    if (command == "memory_bytes") return OrExit(engine_->Describe(name)).memory_bytes;
+    SIXHOP_CHECK(command == "wait_indexed");
+    OrExit(collection.WaitIndexed());
+    return nullptr;
+  }
+
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace
+}  // namespace bench
+}  // namespace sixhop
+
+int main() {
+  std::ios::sync_with_stdio(false);
+  sixhop::bench::Driver driver;
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << driver.Run({line, std::cin}) << '\n' << std::flush;
+  }
+}

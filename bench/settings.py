@@ -1,0 +1,46 @@
+"""What the command line says about a run."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.datasets import CACHE, Dataset, load
+from bench.driver import Driver
+
+CORES = len(os.sched_getaffinity(0))
+# The size of the text set in every suite but engine.
+TEXT_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    bin_dir: Path
+    rows: int | None
+    datasets: Sequence[str]
+    peers: Sequence[str]
+    reuse: bool
+    rebuild_peers: bool
+    perf: Path | None
+
+    def text(self) -> Dataset:
+        return load("text", self.rows or TEXT_ROWS)
+
+    @contextmanager
+    def empty_engine(self) -> Iterator[Driver]:
+        with scratch_folder() as folder, Driver(self.bin_dir, folder) as driver:
+            yield driver
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder beside the data sets, since /tmp may be memory, where a sync costs nothing."""
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE) as name:
+        yield Path(name)
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
