@@ -1,0 +1,2 @@
+pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET GLOBAL rocksdb)
+sixhop_library(sixhop_storage LINK sixhop_base absl::time PkgConfig::rocksdb)

@@ -1,0 +1,42 @@
+#include "storage/cursor.h"
+
+#include <rocksdb/db.h>
+
+#include "storage/codec.h"
+
+namespace sixhop {
+
+struct Cursor::Parts {
+  std::shared_ptr<const Database> database;
+  std::string prefix;
+  std::string end;
+  rocksdb::Slice end_slice;
+  std::unique_ptr<rocksdb::Iterator> iterator;
+};
+
+Cursor::Cursor(std::shared_ptr<const Database> database, Family family, std::string_view prefix,
+               const rocksdb::Snapshot* snapshot)
+    : parts_(new Parts{std::move(database), std::string(prefix), codec::PrefixEnd(prefix)}) {
+  parts_->end_slice = parts_->end;
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
+  options.iterate_upper_bound = &parts_->end_slice;
+  // A scan would push out the payloads that searches read.
+  options.fill_cache = false;
+  const Database& source = *parts_->database;
+  parts_->iterator.reset(source.rocks().NewIterator(options, source.handle(family)));
+}
+
+Cursor::Cursor(Cursor&&) noexcept = default;
+Cursor::~Cursor() = default;
+
+absl::Status Cursor::Visit(Visitor visit) {
+  rocksdb::Iterator& iterator = *parts_->iterator;
+  for (iterator.Seek(parts_->prefix); iterator.Valid(); iterator.Next()) {
+    SIXHOP_RETURN_IF_ERROR(visit(iterator.key().ToStringView().substr(parts_->prefix.size()),
+                                 iterator.value().ToStringView()));
+  }
+  return FromRocks(iterator.status());
+}
+
+}  // namespace sixhop

@@ -1,0 +1,218 @@
+#include "storage/database.h"
+
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+
+#include <array>
+#include <cstdio>
+#include <mutex>
+
+#include "storage/codec.h"
+#include "storage/data_folder.h"
+#include "storage/tuning.h"
+
+namespace sixhop {
+namespace {
+
+constexpr size_t kMaxWarningBytes = 1024;
+
+using Warn = decltype(RocksStoreOptions::on_warning);
+
+// DataFolder holds the lock. RocksDB's own would keep a successor out until the last reader has
+// left a retired database.
+class UnlockedFileSystem : public rocksdb::FileSystemWrapper {
+ public:
+  using FileSystemWrapper::FileSystemWrapper;
+
+  const char* Name() const override { return "UnlockedFileSystem"; }
+  rocksdb::IOStatus LockFile(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
+                             rocksdb::FileLock** lock,
+                             rocksdb::IODebugContext* /*debug*/) override {
+    *lock = nullptr;
+    return rocksdb::IOStatus::OK();
+  }
+};
+
+// Takes the place of RocksDB's LOG files.
+class WarningLogger : public rocksdb::Logger {
+ public:
+  explicit WarningLogger(Warn warn) : Logger(rocksdb::ERROR_LEVEL), warn_(std::move(warn)) {}
+
+  void LogHeader(const char* /*format*/, va_list /*arguments*/) override {}
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    std::array<char, kMaxWarningBytes> text{};
+    std::vsnprintf(text.data(), text.size(), format, arguments);
+    if (warn_) warn_(text.data());
+  }
+
+ private:
+  Warn warn_;
+};
+
+// A cache table with a damaged index keeps the whole database from opening. If all else is sound,
+// drops the caches, which the engine makes again from the rows.
+rocksdb::Status DropCachesIfAloneDamaged(rocksdb::DBOptions options, const std::string& path) {
+  const std::vector<rocksdb::ColumnFamilyDescriptor> families = TunedFamilies();
+  std::vector<rocksdb::ColumnFamilyDescriptor> others = families;
+  others.erase(others.begin() + static_cast<int>(Family::kCaches));
+
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DB* rocks = nullptr;
+  const auto close = [&] {
+    for (rocksdb::ColumnFamilyHandle* handle : handles) delete handle;
+    delete rocks;
+  };
+  rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, path, others, &handles, &rocks);
+  if (!status.ok()) return status;
+  close();
+
+  options.paranoid_checks = false;
+  options.verify_sst_unique_id_in_manifest = false;
+  status = rocksdb::DB::Open(options, path, families, &handles, &rocks);
+  if (!status.ok()) return status;
+  status = rocks->DropColumnFamily(handles[static_cast<int>(Family::kCaches)]);
+  close();
+  return status;
+}
+
+}  // namespace
+
+// RocksDB's own recovery cannot be used: it gives up on every error but a full disk, and keeps a
+// log with a torn record in use if the memtables happen to be empty.
+class Database::Listener : public rocksdb::EventListener {
+ public:
+  explicit Listener(std::atomic<bool>& failed) : failed_(failed) {}
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
+                         rocksdb::Status* error) override {
+    // A soft error is a compaction without room. Writes go on, and it is tried again when it fits.
+    if (error->severity() != rocksdb::Status::kSoftError) failed_ = true;
+  }
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recover) override {
+    *recover = false;
+  }
+
+ private:
+  std::atomic<bool>& failed_;
+};
+
+absl::Status FromRocks(const rocksdb::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  if (status.IsNoSpace()) {
+    return absl::ResourceExhaustedError("the disk is full; free some space and try again (" +
+                                        status.ToString() + ")");
+  }
+  if (status.IsCorruption()) {
+    return absl::DataLossError("stored data is damaged (" + status.ToString() + ")");
+  }
+  return absl::UnavailableError("storage failed (" + status.ToString() + ")");
+}
+
+absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::filesystem::path& path,
+                                                         Mode mode,
+                                                         const RocksStoreOptions& options) {
+  std::shared_ptr<Database> database(new Database);
+  database->env_ = rocksdb::NewCompositeEnv(std::make_shared<UnlockedFileSystem>(
+      options.file_system ? options.file_system : rocksdb::FileSystem::Default()));
+  const rocksdb::Status status = database->OpenRocks(path, mode, options);
+  // RocksDB's words for a folder without its CURRENT file or its manifest.
+  if (status.IsInvalidArgument() || status.IsPathNotFound()) {
+    return FromRocks(rocksdb::Status::Corruption(status.ToString()));
+  }
+  SIXHOP_RETURN_IF_ERROR(FromRocks(status));
+  return database;
+}
+
+rocksdb::Status Database::OpenRocks(const std::string& path, Mode mode,
+                                    const RocksStoreOptions& options) {
+  rocksdb::DBOptions tuned = TunedDatabase();
+  tuned.env = env_.get();
+  tuned.info_log = std::make_shared<WarningLogger>(options.on_warning);
+  tuned.listeners.push_back(std::make_shared<Listener>(failed_));
+  tuned.create_if_missing = mode == Mode::kCreate;
+  tuned.create_missing_column_families = true;
+  if (mode == Mode::kSalvage) {
+    tuned.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  }
+
+  rocksdb::DB* rocks = nullptr;
+  rocksdb::Status status = rocksdb::DB::Open(tuned, path, TunedFamilies(), &handles_, &rocks);
+  if (status.IsCorruption() && DropCachesIfAloneDamaged(tuned, path).ok()) {
+    if (options.on_warning) options.on_warning("dropped damaged caches: " + status.ToString());
+    status = rocksdb::DB::Open(tuned, path, TunedFamilies(), &handles_, &rocks);
+  }
+  rocks_.reset(rocks);
+  return status;
+}
+
+Database::~Database() {
+  for (rocksdb::ColumnFamilyHandle* handle : handles_) delete handle;
+}
+
+absl::StatusOr<std::optional<std::string>> Database::ReadMeta(
+    std::string_view key, const rocksdb::Snapshot* snapshot) const {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
+  std::string value;
+  const rocksdb::Status status = rocks_->Get(options, handle(Family::kMeta), key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  SIXHOP_RETURN_IF_ERROR(FromRocks(status));
+  return value;
+}
+
+absl::Status Database::Mutate(absl::FunctionRef<rocksdb::Status()> change) {
+  const std::shared_lock lock(changes_);
+  if (failed_)
+    return absl::UnavailableError("storage is recovering from a failed write; try again");
+  const rocksdb::Status status = change();
+  if (status.IsIOError()) failed_ = true;
+  return FromRocks(status);
+}
+
+absl::Status Database::Write(rocksdb::WriteBatch& batch) {
+  return Mutate([&] {
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    rocksdb::Status status = rocks_->Write(options, &batch);
+    if (!status.ok()) failed_ = true;
+    return status;
+  });
+}
+
+absl::Status Database::Flush() {
+  return Mutate([&] { return rocks_->Flush({}, handles_); });
+}
+
+absl::Status Database::DeleteCacheTables(const std::string& prefix) {
+  const std::string end = codec::PrefixEnd(prefix);
+  const rocksdb::Slice from(prefix);
+  const rocksdb::Slice to(end);
+  return Mutate([&] {
+    return rocksdb::DeleteFilesInRange(rocks_.get(), handle(Family::kCaches), &from, &to,
+                                       /*include_end=*/false);
+  });
+}
+
+void Database::Retire() {
+  failed_ = true;
+  rocks_->DisableManualCompaction();
+  rocksdb::CancelAllBackgroundWork(rocks_.get(), /*wait=*/true);
+  const std::unique_lock lock(changes_);
+  // It would take its successor's files for litter.
+  rocks_->DisableFileDeletions().PermitUncheckedError();
+}
+
+absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesystem::path& path) try {
+  std::vector<std::filesystem::path> logs;
+  for (const auto& entry : std::filesystem::directory_iterator(path)) {
+    if (entry.path().extension() == ".log") logs.push_back(entry.path());
+  }
+  return logs;
+} catch (const std::filesystem::filesystem_error& error) {
+  return FileError(path, error.code());
+}
+
+}  // namespace sixhop

@@ -1,0 +1,186 @@
+#include "storage/reclaimer.h"
+
+#include <rocksdb/db.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "storage/codec.h"
+#include "storage/cursor.h"
+
+namespace sixhop {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Requests that arrive during a rest share the next round.
+constexpr std::chrono::milliseconds kMinRest{500};
+constexpr int kRestPerWork = 4;
+constexpr std::chrono::seconds kRestAfterFailure{10};
+constexpr std::chrono::milliseconds kSnapshotPollInterval{20};
+// Small shards share tables with large ones. Their garbage waits until it is worth the copying.
+constexpr uint64_t kMaxRewrittenBytesPerShardByte = 16;
+
+struct KeyRange {
+  explicit KeyRange(ShardId shard)
+      : begin(codec::ShardPrefix(shard)), end(codec::PrefixEnd(begin)) {}
+
+  std::string begin;
+  std::string end;
+};
+
+// An estimate, garbage included.
+uint64_t StoredBytes(const Database& database, Family family, ShardId shard) {
+  const KeyRange keys(shard);
+  const rocksdb::Range range(keys.begin, keys.end);
+  uint64_t bytes = 0;
+  database.rocks()
+      .GetApproximateSizes({.include_memtables = true}, database.handle(family), &range, 1, &bytes)
+      .PermitUncheckedError();
+  return bytes;
+}
+
+bool WorthCompacting(const Database& database, Family family, const std::set<ShardId>& shards) {
+  uint64_t shard_bytes = 0;
+  for (const ShardId shard : shards) shard_bytes += StoredBytes(database, family, shard);
+  if (shard_bytes == 0) return false;
+
+  rocksdb::ColumnFamilyMetaData tables;
+  database.rocks().GetColumnFamilyMetaData(database.handle(family), &tables);
+  uint64_t rewritten_bytes = 0;
+  for (const rocksdb::LevelMetaData& level : tables.levels) {
+    for (const rocksdb::SstFileMetaData& table : level.files) {
+      const auto overlaps = [&](ShardId shard) {
+        const KeyRange keys(shard);
+        return table.smallestkey < keys.end && table.largestkey >= keys.begin;
+      };
+      if (std::ranges::any_of(shards, overlaps)) rewritten_bytes += table.size;
+    }
+  }
+  return rewritten_bytes <= kMaxRewrittenBytesPerShardByte * shard_bytes;
+}
+
+absl::Status Compact(Database& database, Family family, ShardId shard,
+                     rocksdb::BottommostLevelCompaction last_level, std::atomic<bool>& stopping) {
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.bottommost_level_compaction = last_level;
+  options.canceled = &stopping;
+  const KeyRange keys(shard);
+  const rocksdb::Slice begin(keys.begin);
+  const rocksdb::Slice end(keys.end);
+  return database.Mutate([&] {
+    return database.rocks().CompactRange(options, database.handle(family), &begin, &end);
+  });
+}
+
+absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database) {
+  std::vector<ShardId> shards;
+  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, codec::kDroppedPrefix)
+                             .Visit([&](std::string_view key, std::string_view /*value*/) {
+                               SIXHOP_ASSIGN_OR_RETURN(const ShardId shard,
+                                                       codec::DecodeShard(key));
+                               shards.push_back(shard);
+                               return absl::OkStatus();
+                             }));
+  return shards;
+}
+
+}  // namespace
+
+Reclaimer::Reclaimer(LiveDatabase& live, decltype(RocksStoreOptions::on_warning) warn)
+    : live_(live), warn_(std::move(warn)), thread_([this] { Run(); }) {}
+
+Reclaimer::~Reclaimer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void Reclaimer::NoteDrop() {
+  const std::lock_guard lock(mutex_);
+  due_ = true;
+  changed_.notify_all();
+}
+
+void Reclaimer::NoteGarbage(ShardId shard) {
+  const std::lock_guard lock(mutex_);
+  littered_.insert(shard);
+  due_ = true;
+  changed_.notify_all();
+}
+
+void Reclaimer::Run() {
+  Clock::duration rest = kMinRest;
+  while (Rest(rest)) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return due_ || stopping_; });
+    due_ = false;
+    std::set<ShardId> littered = std::exchange(littered_, {});
+    lock.unlock();
+
+    const Clock::time_point start = Clock::now();
+    const absl::Status status = Reclaim(live_.ForReading(), littered);
+    rest = std::max<Clock::duration>(kMinRest, kRestPerWork * (Clock::now() - start));
+    if (status.ok() || stopping_) continue;
+
+    if (warn_) warn_(std::string(Annotate(status, "cannot give disk space back").message()));
+    rest += kRestAfterFailure;
+    lock.lock();
+    littered_.merge(littered);
+    due_ = true;
+  }
+}
+
+bool Reclaimer::Rest(Clock::duration duration) {
+  std::unique_lock lock(mutex_);
+  return !changed_.wait_for(lock, duration, [&] { return stopping_.load(); });
+}
+
+// A compaction keeps whatever a snapshot can still see.
+bool Reclaimer::WaitForOlderSnapshots(const Database& database) {
+  const uint64_t now = database.rocks().GetLatestSequenceNumber();
+  uint64_t oldest = 0;  // Zero for none.
+  while (
+      database.rocks().GetIntProperty(rocksdb::DB::Properties::kOldestSnapshotSequence, &oldest) &&
+      oldest != 0 && oldest < now && !database.failed()) {
+    if (!Rest(kSnapshotPollInterval)) return false;
+  }
+  return true;
+}
+
+absl::Status Reclaimer::Reclaim(const std::shared_ptr<Database>& database,
+                                const std::set<ShardId>& littered) {
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<ShardId> dropped, ReadDrops(database));
+  if (dropped.empty() && littered.empty()) return absl::OkStatus();
+  for (const ShardId shard : dropped) {
+    SIXHOP_RETURN_IF_ERROR(database->DeleteCacheTables(codec::ShardPrefix(shard)));
+  }
+  if (!WaitForOlderSnapshots(*database)) return absl::CancelledError();
+  if (!dropped.empty()) SIXHOP_RETURN_IF_ERROR(database->Flush());
+
+  using LastLevel = rocksdb::BottommostLevelCompaction;
+  for (const Family family : {Family::kRows, Family::kPayloads}) {
+    for (const ShardId shard : dropped) {
+      // Compacting one shard often clears its neighbours too.
+      if (StoredBytes(*database, family, shard) == 0) continue;
+      SIXHOP_RETURN_IF_ERROR(
+          Compact(*database, family, shard, LastLevel::kForceOptimized, stopping_));
+    }
+    if (!WorthCompacting(*database, family, littered)) continue;
+    for (const ShardId shard : littered) {
+      // The newer entries reach the last level and take the garbage there with them.
+      SIXHOP_RETURN_IF_ERROR(Compact(*database, family, shard, LastLevel::kSkip, stopping_));
+    }
+  }
+
+  if (dropped.empty()) return absl::OkStatus();
+  rocksdb::WriteBatch finished;
+  for (const ShardId shard : dropped) finished.Delete(codec::DroppedKey(shard));
+  return database->Write(finished);
+}
+
+}  // namespace sixhop

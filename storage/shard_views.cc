@@ -1,0 +1,137 @@
+#include "storage/shard_views.h"
+
+#include <rocksdb/db.h>
+
+#include <atomic>
+#include <vector>
+
+#include "storage/codec.h"
+#include "storage/cursor.h"
+
+namespace sixhop {
+namespace {
+
+using Source = std::shared_ptr<const Database>;
+
+absl::StatusOr<std::vector<std::string>> MultiGet(const Database& database,
+                                                  const rocksdb::Snapshot* snapshot,
+                                                  const std::vector<rocksdb::Slice>& keys) {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
+  std::vector<rocksdb::PinnableSlice> values(keys.size());
+  std::vector<rocksdb::Status> statuses(keys.size());
+  database.rocks().MultiGet(options, database.handle(Family::kPayloads), keys.size(), keys.data(),
+                            values.data(), statuses.data());
+  std::vector<std::string> payloads(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (statuses[i].IsNotFound()) continue;
+    if (!statuses[i].ok()) return FromRocks(statuses[i]);
+    payloads[i] = values[i].ToStringView();
+  }
+  return payloads;
+}
+
+}  // namespace
+
+class ShardViews::View final : public ShardSnapshot {
+ public:
+  View(const LiveDatabase& live, ShardId shard)
+      : live_(live), shard_(shard), prefix_(codec::ShardPrefix(shard)) {}
+  ~View() override {
+    if (snapshot_ != nullptr) pinned_to_->rocks().ReleaseSnapshot(snapshot_);
+  }
+
+  // Called by the shard's one writer.
+  void Pin(const Source& database) {
+    if (snapshot_ != nullptr) return;
+    pinned_to_ = database;
+    snapshot_ = database->rocks().GetSnapshot();
+  }
+
+  // Whether a write failed after the pin, and the database has been opened again since.
+  bool outdated() const { return snapshot_ != nullptr && pinned_to_ != live_.ForReading(); }
+
+  absl::StatusOr<ShardState> ReadState() const override {
+    SIXHOP_ASSIGN_OR_RETURN(const std::optional<std::string> bytes,
+                            Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
+                              return database->ReadMeta(codec::StateKey(shard_), snapshot);
+                            }));
+    return bytes ? codec::DecodeState(*bytes) : ShardState{};
+  }
+
+  absl::Status ScanRows(const RowVisitor& visit) const override {
+    std::vector<float> vector;
+    return Scan(Family::kRows, [&](std::string_view id, std::string_view row) {
+      SIXHOP_ASSIGN_OR_RETURN(const uint64_t version, codec::DecodeRow(row, vector));
+      return visit(id, version, vector);
+    });
+  }
+
+  absl::Status ScanPayloads(const PayloadVisitor& visit) const override {
+    return Scan(Family::kPayloads, visit);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ReadPayloads(
+      std::span<const std::string_view> ids) const override {
+    size_t key_bytes = 0;
+    for (const std::string_view id : ids) key_bytes += prefix_.size() + id.size();
+    std::string buffer;
+    buffer.reserve(key_bytes);
+    std::vector<rocksdb::Slice> keys;
+    keys.reserve(ids.size());
+    for (const std::string_view id : ids) {
+      keys.emplace_back(buffer.data() + buffer.size(), prefix_.size() + id.size());
+      buffer.append(prefix_).append(id);
+    }
+    return Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
+      return MultiGet(*database, snapshot, keys);
+    });
+  }
+
+ private:
+  template <class Reader>
+  std::invoke_result_t<Reader, Source, const rocksdb::Snapshot*> Read(const Reader& read) const {
+    if (snapshot_ == nullptr) {
+      auto latest = read(live_.ForReading(), nullptr);
+      if (snapshot_ == nullptr) return latest;
+    }
+    return read(pinned_to_, snapshot_);
+  }
+
+  absl::Status Scan(Family family, Cursor::Visitor visit) const {
+    Cursor cursor = Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
+      return Cursor(database, family, prefix_, snapshot);
+    });
+    return cursor.Visit(visit);
+  }
+
+  const LiveDatabase& live_;
+  const ShardId shard_;
+  const std::string prefix_;
+  Source pinned_to_;  // Set once, before snapshot_.
+  std::atomic<const rocksdb::Snapshot*> snapshot_ = nullptr;
+};
+
+std::shared_ptr<const ShardSnapshot> ShardViews::Get(ShardId shard) { return CurrentView(shard); }
+
+absl::Status ShardViews::Write(ShardId shard, const std::shared_ptr<Database>& database,
+                               rocksdb::WriteBatch& batch) {
+  const std::shared_ptr<View> before = CurrentView(shard);
+  before->Pin(database);
+  SIXHOP_RETURN_IF_ERROR(database->Write(batch));
+  const std::lock_guard lock(mutex_);
+  if (views_[shard] == before) views_.erase(shard);
+  return absl::OkStatus();
+}
+
+std::shared_ptr<ShardViews::View> ShardViews::CurrentView(ShardId shard) {
+  std::shared_ptr<View> replaced;  // It may close a database, which must not hold up the lock.
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<View>& view = views_[shard];
+  if (!view || view->outdated()) {
+    replaced = std::exchange(view, std::make_shared<View>(live_, shard));
+  }
+  return view;
+}
+
+}  // namespace sixhop
