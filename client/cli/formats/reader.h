@@ -44,7 +44,7 @@ struct FileInfo {
   // "cosine", "l2" or "dot" if the file states its metric, and otherwise empty.
   std::string metric;
   bool has_ids = false;
-  // Known where a header or the file's size gives it.
+  // The rows of the main file, where its header or its size gives them.
   std::optional<uint64_t> row_count;
   // What the reader chose on its own, such as columns or a side file: lines to show the user.
   std::vector<std::string> notes;

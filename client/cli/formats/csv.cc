@@ -1,0 +1,122 @@
+// CSV and TSV: a vector in one cell, or one column a component.
+#include <algorithm>
+
+#include "client/cli/formats/columns.h"
+#include "client/cli/formats/csv_split.h"
+#include "client/cli/formats/csv_table.h"
+#include "client/cli/formats/csv_values.h"
+#include "client/cli/formats/errors.h"
+#include "client/cli/formats/json.h"
+#include "client/cli/formats/json_keys.h"
+#include "client/cli/formats/numbers.h"
+#include "client/cli/formats/text.h"
+#include "client/cli/formats/text_source.h"
+
+namespace sixhop::formats {
+namespace {
+
+class CsvSource final : public TextSource {
+ public:
+  using TextSource::TextSource;
+
+  absl::StatusOr<bool> Next(Row& row) override {
+    ASSIGN_OR_RETURN(const bool found, NextRecord());
+    if (!found) return false;
+    const std::vector<Cell>& cells = record_.cells;
+    if (cells.size() < names_.size() || record_.Extent() > names_.size()) {
+      return Invalid("the row has ", cells.size(), " cells, but the table has ", names_.size(),
+                     " columns");
+    }
+    if (layout_.id) row.id = cells[*layout_.id].Unescaped();
+    RETURN_IF_ERROR(layout_.whole_vector
+                        ? ParseVector(cells[*layout_.whole_vector].text, row.vector)
+                        : ReadComponents(row.vector));
+    for (size_t i = 0; i < layout_.payload.size(); ++i) {
+      const size_t column = layout_.payload[i];
+      if (cells[column].text.empty()) continue;
+      const std::string json = CellToJson(cells[column].Unescaped(), types_[i], decimal_, parser_);
+      if (names_[column] == kPayloadKey && json.starts_with('{')) {
+        AddMembers(json, row.payload);
+      } else {
+        AddMember(names_[column], json, row.payload);
+      }
+    }
+    return true;
+  }
+
+ private:
+  absl::Status Inspect(Window sample) override {
+    const ReadOptions& options = setup_.options;
+    ASSIGN_OR_RETURN(const CsvTable table,
+                     FindTable(sample.text, sample.complete, newline_, setup_.role, options));
+    ASSIGN_OR_RETURN(layout_, ChooseLayout(table.columns, table.naming, setup_.role, options));
+    ASSIGN_OR_RETURN(decimal_, ChooseDecimal(table, layout_, options.decimal));
+    syntax_ = table.syntax;
+    for (const Column& column : table.columns) {
+      const bool named = table.naming == Naming::kHeader && !column.name.empty();
+      names_.push_back(named ? column.name : Cat("column_", names_.size() + 1));
+    }
+    for (const size_t column : layout_.payload) {
+      types_.push_back(ChooseCellType(table.columns[column], decimal_, parser_));
+    }
+    info_.has_ids = layout_.id.has_value();
+    info_.dimension = layout_.components.size();
+    info_.notes = table.notes;
+    info_.notes.insert(info_.notes.end(), layout_.notes.begin(), layout_.notes.end());
+    Consume(table.leading_bytes, table.leading_lines);
+    return absl::OkStatus();
+  }
+
+  // Consumes the next record that is not empty. False at the end.
+  absl::StatusOr<bool> NextRecord() {
+    for (size_t too_few = 0;;) {
+      ASSIGN_OR_RETURN(const Window window, Widen(too_few));
+      if (window.text.empty()) return false;
+      Consume(0, 0);
+      ASSIGN_OR_RETURN(const bool whole,
+                       SplitRecord(window.text, window.complete, syntax_, record_));
+      too_few = whole ? 0 : window.text.size();
+      if (!whole) continue;
+      Consume(record_.bytes, record_.lines);
+      if (record_.Extent() != 0) return true;
+    }
+  }
+
+  absl::Status ReadComponents(std::vector<float>& vector) const {
+    const std::vector<size_t>& columns = layout_.components;
+    const auto is_empty = [&](size_t column) { return record_.cells[column].text.empty(); };
+    if (std::all_of(columns.begin(), columns.end(), is_empty)) return absl::OkStatus();
+    vector.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const std::string_view cell = record_.cells[columns[i]].text;
+      const char* end = cell.data() + cell.size();
+      if (ScanFloat(cell.data(), end + Input::kPaddingBytes, decimal_, vector[i]) != end &&
+          !ParseFloat(cell, decimal_, vector[i])) {
+        return Within(Cat("column ", Quote(names_[columns[i]])), BadComponent(cell));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BadComponent(std::string_view cell) const {
+    if (!IsNumeric(cell)) return NotAComponent(cell);
+    return Invalid(Quote(cell), " does not have the decimal separator of the first rows, \"",
+                   std::string(1, decimal_), "\"; use one throughout, and state it with --decimal");
+  }
+
+  CsvSyntax syntax_;
+  char decimal_ = '.';
+  Layout layout_;
+  std::vector<std::string> names_;
+  std::vector<CellType> types_;  // One for each column of the payload.
+  CsvRecord record_;
+  JsonParser parser_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> MakeCsvSource(SourceSetup setup) {
+  return std::make_unique<CsvSource>(std::move(setup));
+}
+
+}  // namespace sixhop::formats

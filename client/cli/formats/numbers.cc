@@ -1,0 +1,226 @@
+#include "client/cli/formats/numbers.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "client/cli/formats/errors.h"
+#include "client/cli/formats/source.h"
+#include "client/cli/formats/text.h"
+
+namespace sixhop::formats {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+// ScanQuickly reads at most this far: a sign, 8 digits, a point, 24 digits and an exponent.
+constexpr ptrdiff_t kQuickScanBytes = 40;
+constexpr int kMaxQuickExponent = 64;
+// Far above the error of the few roundings in ScanQuickly.
+constexpr uint64_t kTieMarginUlps = 64;
+
+// Entry kMaxQuickExponent + n is 10 to the n, within two roundings.
+constexpr auto kPowersOfTen = [] {
+  std::array<double, 2 * kMaxQuickExponent + 1> powers{};
+  long double power = 1;
+  for (int n = 0; n <= kMaxQuickExponent; ++n, power *= 10) {
+    powers[kMaxQuickExponent + n] = static_cast<double>(power);
+    powers[kMaxQuickExponent - n] = static_cast<double>(1 / power);
+  }
+  return powers;
+}();
+
+// Up to eight digits, read at once and without a branch on how many there are.
+struct Digits {
+  Digits(const char* text, bool wanted) {
+    uint64_t word = 0;
+    std::memcpy(&word, text, sizeof word);
+    word ^= 0x3030303030303030;
+    const uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    count = std::countr_zero(others | uint64_t{!wanted}) / 8;
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    value = static_cast<uint32_t>(word * 10'000 + (word >> 32));
+  }
+  double AppendedTo(double number) const {
+    return number * kPowersOfTen[kMaxQuickExponent + count] + value;
+  }
+
+  int count;
+  uint32_t value;
+};
+
+// Reads a number of the usual shape as a double that is a few units off in its last place. That
+// rounds to the right float unless it lies next to a tie. Returns null for all that it cannot vouch
+// for. Text imports spend their time here, and std::from_chars takes twice as long.
+[[gnu::always_inline]] inline const char* ScanQuickly(const char* p, char point, float& value) {
+  const bool negative = *p == '-';
+  p += negative ? 1 : 0;
+  if (!IsDigit(*p)) return nullptr;
+  double number = *p++ - '0';
+  if (IsDigit(*p)) {
+    const Digits more(p, true);
+    if (more.count == 8) return nullptr;
+    number = more.AppendedTo(number);
+    p += more.count;
+  }
+  int exponent = 0;
+  if (*p == point) {
+    const Digits first(++p, true);
+    const Digits second(p + 8, first.count == 8);
+    number = second.AppendedTo(first.AppendedTo(number));
+    exponent = -first.count - second.count;
+    if (second.count == 8) {
+      const Digits third(p + 16, true);
+      if (third.count == 8) return nullptr;
+      number = third.AppendedTo(number);
+      exponent -= third.count;
+    }
+    p -= exponent;
+  }
+  if ((*p | 0x20) == 'e') {
+    if ((p[1] != '-' && p[1] != '+') || !IsDigit(p[2]) || !IsDigit(p[3]) || IsDigit(p[4])) {
+      return nullptr;
+    }
+    exponent += (p[1] == '-' ? -1 : 1) * ((p[2] - '0') * 10 + (p[3] - '0'));
+    if (std::abs(exponent) > kMaxQuickExponent) return nullptr;
+    p += 4;
+  }
+  number *= kPowersOfTen[kMaxQuickExponent + exponent];
+
+  // A float drops the low 29 bits of a double, unless it is subnormal.
+  constexpr uint64_t kTie = uint64_t{1} << 28;
+  const uint64_t dropped = std::bit_cast<uint64_t>(number) & (2 * kTie - 1);
+  if (dropped - (kTie - kTieMarginUlps) <= 2 * kTieMarginUlps) return nullptr;
+  using Limits = std::numeric_limits<float>;
+  if (number > Limits::max() || (number < Limits::min() && number != 0)) return nullptr;
+  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(number));
+  value = std::bit_cast<float>(bits | uint32_t{negative} << 31);
+  return p;
+}
+
+const char* ScanWithPoint(const char* begin, const char* end, float& value) {
+  if (end - begin > 1 && begin[0] == '+' && begin[1] != '-') ++begin;
+  const auto [stop, error] = std::from_chars(begin, end, value);
+  if (error == std::errc()) return std::isfinite(value) ? stop : nullptr;
+  // Too small for a float is zero, as in a cast from float64.
+  double wide = 0;
+  if (std::from_chars(begin, end, wide).ec != std::errc() || std::abs(wide) > 1) return nullptr;
+  value = static_cast<float>(wide);
+  return stop;
+}
+
+const char* ScanSlowly(const char* begin, const char* end, char point, float& value) {
+  if (point == '.') return ScanWithPoint(begin, end, value);
+  const std::string_view text(begin, end);
+  std::string copy(text.substr(0, text.find_first_not_of("0123456789+-eE,")));
+  std::replace(copy.begin(), copy.end(), point, '.');
+  const char* stop = ScanWithPoint(copy.data(), copy.data() + copy.size(), value);
+  return stop == nullptr ? nullptr : begin + (stop - copy.data());
+}
+
+[[gnu::always_inline]] inline const char* Scan(const char* begin, const char* end, char point,
+                                               float& value) {
+  const char* stop = end - begin >= kQuickScanBytes ? ScanQuickly(begin, point, value) : nullptr;
+  return stop != nullptr ? stop : ScanSlowly(begin, end, point, value);
+}
+
+// NumPy 2 prints the items of list(array) as np.float32(0.5).
+const char* ScanNumpyScalar(const char* begin, const char* end, float& value) {
+  const std::string_view text(begin, end);
+  constexpr size_t kOpen = std::string_view("np.float32").size();
+  if (!text.starts_with("np.float") || text.find('(') != kOpen) return nullptr;
+  const char* stop = ScanWithPoint(begin + kOpen + 1, end, value);
+  return stop != nullptr && stop != end && *stop == ')' ? stop + 1 : nullptr;
+}
+
+// Also takes off the second pair of a matrix with one row.
+std::string_view WithoutBrackets(std::string_view text) {
+  for (text = Trim(text); text.size() >= 2; text = Trim(text.substr(1, text.size() - 2))) {
+    const char open = text.front();
+    const char close = text.back();
+    if (!(open == '[' && close == ']') && !(open == '{' && close == '}') &&
+        !(open == '(' && close == ')')) {
+      break;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+const char* ScanFloat(const char* begin, const char* end, char point, float& value) {
+  return Scan(begin, end, point, value);
+}
+
+bool ParseFloat(std::string_view text, char point, float& value) {
+  const char* end = text.data() + text.size();
+  return !text.empty() && Scan(text.data(), end, point, value) == end;
+}
+
+absl::Status NotAComponent(std::string_view text) {
+  if (text.empty()) return Invalid("a component of the vector is missing");
+  if (text.starts_with("...")) {
+    return Invalid(
+        "the vector has \"...\" in it: NumPy left components out when it printed it; save the file "
+        "again from vector.tolist()");
+  }
+  return Invalid(Quote(text), " is not a finite float32 number");
+}
+
+absl::Status TooManyComponents() {
+  return Invalid("the vector has more than ", kMaxDimension, " components");
+}
+
+absl::Status ParseVector(std::string_view text, std::vector<float>& vector) {
+  vector.clear();
+  text = WithoutBrackets(text);
+  if (text.starts_with('[')) {
+    return Invalid("the vector's bracket is not closed; the row may be cut short");
+  }
+  const char* p = text.data();
+  const char* const end = p + text.size();
+  size_t commas = 0;
+  while (p != end) {
+    if (vector.size() == kMaxDimension) return TooManyComponents();
+    float value = 0;
+    const char* stop = Scan(p, end, '.', value);
+    if (stop == nullptr) stop = ScanNumpyScalar(p, end, value);
+    if (stop == nullptr || (stop != end && *stop != ',' && !IsSpace(*stop))) {
+      const std::string_view rest(p, end);
+      return NotAComponent(rest.substr(0, rest.find_first_of(", \t\r\n")));
+    }
+    vector.push_back(value);
+    p = stop;
+    while (p != end && IsSpace(*p)) ++p;
+    if (p != end && *p == ',') {
+      ++commas;
+      if (++p == end) return NotAComponent("");
+      while (p != end && IsSpace(*p)) ++p;
+    }
+  }
+  if (commas != 0 && commas + 1 != vector.size()) {
+    return Invalid(
+        "some components of the vector are separated by commas and some by spaces; write decimals "
+        "with a point");
+  }
+  return absl::OkStatus();
+}
+
+bool LooksLikeVector(std::string_view text) {
+  const size_t start = text.find_first_not_of("[{( \t\r\n");
+  if (start == std::string_view::npos || text.find_first_of("[{") > start) return false;
+  const char* begin = text.data() + start;
+  const char* end = text.data() + text.size();
+  float value = 0;
+  return (text.back() == ']' || text.back() == '}') &&
+         (Scan(begin, end, '.', value) != nullptr || ScanNumpyScalar(begin, end, value) != nullptr);
+}
+
+}  // namespace sixhop::formats
