@@ -1,0 +1,87 @@
+// sixhop export.
+#include "client/cli/command.h"
+#include "client/cli/common.h"
+#include "client/cli/formats/errors.h"
+#include "client/cli/formats/writer.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/terminal.h"
+#include "client/cpp/status.h"
+
+namespace sixhop::cli {
+namespace {
+
+struct Arguments {
+  std::string name;
+  std::string path;
+  std::string filter;
+  formats::WriteOptions write;
+};
+
+// Returns the number of points written.
+absl::StatusOr<uint64_t> WritePoints(const Context& context, const client::CollectionInfo& info,
+                                     const std::string& filter, formats::Writer& writer) {
+  ProgressLine progress;
+  uint64_t written = 0;
+  const auto write_page = [&](const std::vector<client::Point>& page) {
+    for (const client::Point& point : page) {
+      RETURN_IF_ERROR(writer.Add(point.id, point.vector, point.payload));
+    }
+    written += page.size();
+    std::optional<double> share;
+    if (filter.empty() && info.point_count > 0) share = 1.0 * written / info.point_count;
+    progress.ShowRows("Exporting", written, share);
+    return CheckInterrupt();
+  };
+  // By its own name, so that moving an alias cannot mix two collections in the file.
+  RETURN_IF_ERROR(
+      context.client.Scroll(info.name, {.filter = filter, .with_vectors = true}, write_page));
+  RETURN_IF_ERROR(writer.Finish());
+  return written;
+}
+
+absl::Status Export(const Context& context, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const auto info, context.client.DescribeCollection(arguments.name));
+  formats::WriteOptions options = arguments.write;
+  options.dimension = info.dimension;
+  // So that the writer can remove its unfinished files.
+  DeferInterrupts();
+  ASSIGN_OR_RETURN(const auto writer, formats::OpenWriter(arguments.path, options));
+  ASSIGN_OR_RETURN(const uint64_t written, WritePoints(context, info, arguments.filter, *writer));
+  if (arguments.path == "-") return absl::OkStatus();
+
+  std::vector<std::string> files = {Printable(arguments.path)};
+  if (!writer->side_file().empty()) files.push_back(Printable(writer->side_file()));
+  context.output.Result({CountField("exported", written), TextsField("files", files)},
+                        formats::Cat("Exported ", Counted(written, "point"), " to ", files.front(),
+                                     files.size() > 1 ? " and " + files.back() : "", "."));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command ExportCommand() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      .name = "export",
+      .summary = "Write a collection's points to a file that import reads back exactly",
+      .parameters =
+          {
+              NameParameter(arguments->name),
+              {"FILE", "", &arguments->path, "The file, or - for standard output", true},
+              {"--format",
+               "FORMAT",
+               &arguments->write.format,
+               "The file's format, if its name does not tell",
+               false,
+               {"jsonl", "npy"}},
+              {"--side-file", "FILE", &arguments->write.side_file,
+               "Where an npy file's ids and payloads go (default: FILE.jsonl)"},
+              FilterParameter(arguments->filter),
+          },
+      .examples = {"sixhop export docs docs.jsonl", "sixhop export docs docs.npy",
+                   R"(sixhop export docs - --filter '{"lang": "en"}' | gzip >en.jsonl.gz)"},
+      .run = Runs(Export, arguments),
+  };
+}
+
+}  // namespace sixhop::cli

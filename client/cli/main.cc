@@ -1,0 +1,96 @@
+// sixhop, the command-line client.
+#include <algorithm>
+#include <clocale>
+#include <cstdlib>
+
+#include "absl/synchronization/mutex.h"
+#include "client/cli/command.h"
+#include "client/cli/completion.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/parser.h"
+#include "client/cpp/status.h"
+
+namespace sixhop::cli {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+constexpr float kMaxTimeoutSeconds = 1e6;
+
+struct GlobalFlags {
+  std::string address;
+  bool json = false;
+  std::optional<float> timeout_seconds;
+};
+
+Command RootCommand(GlobalFlags& flags) {
+  return {
+      .name = "sixhop",
+      .summary = "The command-line client of the Sixhop vector database",
+      .parameters =
+          {
+              {"--address", "HOST:PORT", &flags.address,
+               "The server (default: SIXHOP_ADDRESS, or 127.0.0.1:6606)"},
+              {"--json", "", &flags.json, "Print results and errors as JSON"},
+              {"--timeout", "SECONDS", &flags.timeout_seconds,
+               "The deadline of each request (default 120)"},
+          },
+      .examples = {"sixhop import docs vectors.npy --metric cosine", "sixhop search docs --id 42",
+                   "sixhop search --help"},
+      .subcommands = {HealthCommand(), CollectionCommand(), AliasCommand(), ImportCommand(),
+                      ExportCommand(), UpsertCommand(), PatchCommand(), DeleteCommand(),
+                      GetCommand(), ScrollCommand(), CountCommand(), SearchCommand(),
+                      CompletionCommand()},
+  };
+}
+
+absl::Status Run(const Command& command, const GlobalFlags& flags, const Output& output) {
+  client::ClientOptions options;
+  if (const std::optional<float> seconds = flags.timeout_seconds) {
+    if (!(*seconds > 0 && *seconds <= kMaxTimeoutSeconds)) {
+      return absl::InvalidArgumentError("--timeout must be above 0 and at most 1000000 seconds");
+    }
+    options.timeout =
+        std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(*seconds));
+  }
+  if (flags.address.empty()) return absl::InvalidArgumentError("--address is empty; use HOST:PORT");
+  const client::Client client(flags.address, options);
+  RETURN_IF_ERROR(command.run({client, options, flags.address, output}));
+  return FlushOutput();
+}
+
+int Main(std::span<const std::string> arguments) {
+  const char* const address = std::getenv("SIXHOP_ADDRESS");
+  GlobalFlags flags{
+      std::string(address != nullptr && *address != '\0' ? address : client::kDefaultAddress)};
+  const Command root = RootCommand(flags);
+  if (!arguments.empty() && arguments.front() == kCompleteArgument) {
+    for (const std::string& word : Complete(root, arguments.subspan(1))) Print(word + "\n");
+    return 0;
+  }
+
+  const absl::StatusOr<const Command*> command = Parse(root, arguments);
+  if (!command.ok()) {
+    // Parsing may have stopped before it came to the flag.
+    Output(std::ranges::count(arguments, "--json") > 0).Error(command.status());
+    return kExitUsage;
+  }
+  if (*command == nullptr) return 0;
+  const Output output(flags.json);
+  const absl::Status status = Run(**command, flags, output);
+  if (status.ok()) return 0;
+  output.Error(status);
+  ResumeInterrupts();
+  return kExitFailure;
+}
+
+}  // namespace
+}  // namespace sixhop::cli
+
+int main(int argc, char** argv) {
+  // Ids and payloads are UTF-8 whatever the environment says.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  // Debian's Abseil would otherwise check the order of every lock that gRPC takes.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  return sixhop::cli::Main(std::vector<std::string>(argv + 1, argv + argc));
+}
