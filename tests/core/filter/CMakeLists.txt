@@ -1,0 +1,1 @@
+sixhop_test(sixhop_filter_test LINK sixhop_filter)

@@ -1,0 +1,1 @@
+sixhop_test(sixhop_model_test LINK sixhop_model)
