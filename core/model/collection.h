@@ -59,6 +59,7 @@ struct CollectionInfo {
   uint64_t pending_count = 0;
   bool indexed = false;
   uint64_t memory_bytes = 0;
+  uint64_t link_distance_count = 0;  // Computed by linking and repair since the engine opened.
   std::vector<std::string> indexed_fields;
 };
 

@@ -25,8 +25,6 @@ inline constexpr size_t kMaxPatchedBytes = size_t{1} << 30;
 
 // Squared distances between vectors of this length still fit a float32.
 inline constexpr double kMaxVectorNorm = 1e18;
-// Under cosine, a shorter vector counts as zero: its inverse length would not fit a float32.
-inline constexpr double kMinCosineNorm = 1e-30;
 
 inline constexpr uint32_t kMinM = 4;
 inline constexpr uint32_t kMaxM = 64;

@@ -24,15 +24,6 @@ absl::Status ValidateRange(const char* field, uint64_t value, uint64_t low, uint
   return Invalid(field, " is ", value, "; use ", low, " to ", high);
 }
 
-absl::Status ValidateId(std::string_view id) {
-  if (id.empty()) return Invalid("id is empty; use 1 to ", kMaxIdBytes, " bytes");
-  if (id.size() > kMaxIdBytes) {
-    return Invalid("id has ", id.size(), " bytes; use at most ", kMaxIdBytes);
-  }
-  if (!simdjson::validate_utf8(id)) return Invalid("id ", Quote(id), " is not valid UTF-8");
-  return absl::OkStatus();
-}
-
 // NaN or infinity if a component is. Separate sums let the compiler use vector instructions.
 double SquaredNorm(std::span<const float> vector) {
   std::array<double, 8> sums{};
@@ -98,6 +89,15 @@ absl::Status ValidateConfig(const CollectionConfig& config) {
                        kMaxEfConstruction);
 }
 
+absl::Status ValidateId(std::string_view id) {
+  if (id.empty()) return Invalid("id is empty; use 1 to ", kMaxIdBytes, " bytes");
+  if (id.size() > kMaxIdBytes) {
+    return Invalid("id has ", id.size(), " bytes; use at most ", kMaxIdBytes);
+  }
+  if (!simdjson::validate_utf8(id)) return Invalid("id ", Quote(id), " is not valid UTF-8");
+  return absl::OkStatus();
+}
+
 absl::Status ValidateIds(std::span<const std::string_view> ids) {
   for (size_t row = 0; row < ids.size(); ++row) {
     if (absl::Status status = ValidateId(ids[row]); !status.ok()) {
@@ -122,9 +122,8 @@ absl::Status ValidateVector(std::span<const float> vector, uint32_t dimension, M
     return Invalid("vector has length ", norm,
                    ", so distances would overflow; scale it to at most ", kMaxVectorNorm);
   }
-  if (metric == Metric::kCosine && norm < kMinCosineNorm) {
-    return Invalid("vector is zero (its length is below ", kMinCosineNorm,
-                   "), so it has no cosine distance; leave it out, or use l2 or dot");
+  if (metric == Metric::kCosine && norm == 0) {
+    return Invalid("vector is zero, so it has no cosine distance; leave it out, or use l2 or dot");
   }
   return absl::OkStatus();
 }

@@ -15,6 +15,7 @@ namespace sixhop {
 absl::Status ValidateName(std::string_view field, std::string_view name);
 absl::Status ValidateConfig(const CollectionConfig& config);
 
+absl::Status ValidateId(std::string_view id);
 absl::Status ValidateIds(std::span<const std::string_view> ids);
 absl::Status ValidateVector(std::span<const float> vector, uint32_t dimension, Metric metric);
 // Leaves the text of a filter to its parser.

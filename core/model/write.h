@@ -39,4 +39,11 @@ struct Delete {
 
 using Operation = std::variant<Upsert, UpdatePayload, Delete>;
 
+// Null for an upsert.
+inline const Selector* SelectorOf(const Operation& operation) {
+  if (const auto* update = std::get_if<UpdatePayload>(&operation)) return &update->selector;
+  if (const auto* deletion = std::get_if<Delete>(&operation)) return &deletion->selector;
+  return nullptr;
+}
+
 }  // namespace sixhop

@@ -1,0 +1,1 @@
+sixhop_library(sixhop_engine LINK sixhop_search sixhop_filter PkgConfig::xxhash)

@@ -1,0 +1,116 @@
+#include "core/engine/collection.h"
+
+#include <atomic>
+
+#include "core/engine/reader.h"
+#include "core/engine/search_call.h"
+#include "core/engine/shard.h"
+#include "core/hnsw/reach.h"
+#include "core/model/validate.h"
+
+namespace sixhop {
+namespace {
+
+constexpr size_t kQueriesPerTask = 8;
+
+}  // namespace
+
+uint32_t Collection::dimension() const { return shard_->initial_config().dimension; }
+
+absl::StatusOr<std::vector<uint64_t>> Collection::Write(std::span<const Operation> operations,
+                                                        const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  return shard_->Write(operations, cancellation);
+}
+
+absl::StatusOr<GetResult> Collection::Get(std::span<const std::string_view> ids,
+                                          const Projection& projection,
+                                          const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  return GetPoints(shard_->selecting(), ids, projection, cancellation);
+}
+
+absl::StatusOr<ScrollResult> Collection::Scroll(const ScrollRequest& request,
+                                                const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  return ScrollPoints(shard_->selecting(), request, cancellation);
+}
+
+absl::StatusOr<uint64_t> Collection::Count(std::string_view filter,
+                                           const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  return CountPoints(shard_->selecting(), filter, cancellation);
+}
+
+absl::StatusOr<SearchResult> Collection::Search(std::span<const float> query,
+                                                const SearchOptions& options,
+                                                const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(ValidateVector(query, dimension(), shard_->initial_config().metric));
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  SearchCall call(options, cancellation);
+  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting()));
+  return call.Search(query);
+}
+
+absl::StatusOr<SearchResult> Collection::SearchById(std::string_view id,
+                                                    const SearchOptions& options,
+                                                    const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  SearchCall call(options, cancellation);
+  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting(), &id));
+  return call.Search(call.stored_vector());
+}
+
+absl::StatusOr<std::vector<SearchResult>> Collection::SearchBatch(
+    std::span<const float> queries, const SearchOptions& options,
+    const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
+  SearchCall call(options, cancellation);
+  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting()));
+  SIXHOP_RETURN_IF_ERROR(
+      ValidateQueries(queries, options.k, dimension(), shard_->initial_config().metric));
+  std::vector<SearchResult> results(queries.size() / dimension());
+  std::atomic<bool> failed = false;
+  absl::Status error;
+  shard_->threads().ParallelFor(results.size(), kQueriesPerTask, [&](size_t i) {
+    if (failed) return;
+    absl::StatusOr<SearchResult> result = call.Search(queries.subspan(i * dimension(), dimension()));
+    if (result.ok()) {
+      results[i] = *std::move(result);
+    } else if (!failed.exchange(true)) {
+      error = result.status();
+    }
+  });
+  SIXHOP_RETURN_IF_ERROR(error);
+  return results;
+}
+
+bool Collection::IsQuick(const SearchOptions& options) const {
+  return shard_->ready() && IsQuickSearch(shard_->memory(), options);
+}
+
+absl::Status Collection::Rebuild() const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady({}));
+  SIXHOP_RETURN_IF_ERROR(shard_->memory().CheckOpen());
+  shard_->RequestRebuild();
+  return absl::OkStatus();
+}
+
+absl::Status Collection::WaitIndexed(const Cancellation& cancellation) const {
+  return shard_->WaitIndexed(cancellation);
+}
+
+absl::StatusOr<uint64_t> Collection::CountUnreachable() const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady({}));
+  SIXHOP_ASSIGN_OR_RETURN(const Reading reading, shard_->memory().Read(/*with_payloads=*/false));
+  const View& view = *reading.view;
+  Bitset lost = *view.searchable;
+  for (const Slot slot : view.pending.slots()) lost.Reset(slot);
+  FindReachable(view.graph).ForEach([&](Slot node) {
+    Matches{view.searchable.get()}.ForEachAt(view.graph, node, lost.size(),
+                                             [&](Slot slot) { lost.Reset(slot); });
+  });
+  return lost.Count();
+}
+
+}  // namespace sixhop

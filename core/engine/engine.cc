@@ -1,0 +1,204 @@
+#include "core/engine/engine.h"
+
+#include <algorithm>
+#include <map>
+#include <shared_mutex>
+
+#include "core/engine/shard.h"
+#include "core/model/validate.h"
+#include "core/simd/kernels.h"
+
+namespace sixhop {
+
+struct Engine::Parts {
+  Parts(Store& store, EngineOptions options)
+      : store(store), options(std::move(options)), threads(this->options.threads) {}
+
+  // These require one of the two mutexes.
+  absl::StatusOr<std::shared_ptr<Shard>> Find(std::string_view name) const {
+    if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
+    if (const auto alias = aliases.find(name); alias != aliases.end()) return by_id.at(alias->second);
+    SIXHOP_RETURN_IF_ERROR(ValidateName("collection", name));
+    return absl::NotFoundError("collection " + Quote(name) + " does not exist");
+  }
+
+  CollectionInfo Describe(Shard& shard) const {
+    CollectionInfo info = shard.Describe();
+    for (const auto& [alias, id] : aliases) {
+      if (id == shard.id()) info.aliases.push_back(alias);
+    }
+    return info;
+  }
+
+  void Add(CollectionRecord record, bool is_new) {
+    const auto shard = std::make_shared<Shard>(store, threads, options, std::move(record));
+    shard->Start(is_new);
+    const std::lock_guard lock(names_mutex);
+    by_name[shard->initial_config().name] = by_id[shard->id()] = shard;
+  }
+
+  // A failed change may have been stored. Before the next one, this makes the store agree with
+  // memory. Both require catalog_mutex.
+  absl::Status Settle() {
+    if (!unsettled) return absl::OkStatus();
+    SIXHOP_RETURN_IF_ERROR(store.Resume());
+    SIXHOP_RETURN_IF_ERROR(store.CommitCatalog(*unsettled));
+    unsettled.reset();
+    return absl::OkStatus();
+  }
+
+  absl::Status Commit(const CatalogChange& change, CatalogChange if_failed) {
+    SIXHOP_RETURN_IF_ERROR(Settle());
+    const absl::Status status = store.CommitCatalog(change);
+    if (!status.ok()) unsettled = std::move(if_failed);
+    return Annotate(status, "the change may or may not have been stored");
+  }
+
+  Store& store;
+  const EngineOptions options;
+  ThreadPool threads;
+
+  std::mutex catalog_mutex;  // Held for the whole of a change, across its sync.
+  ShardId next_shard = 1;
+  std::optional<CatalogChange> unsettled;
+
+  // Changing these takes both mutexes.
+  mutable FairSharedMutex names_mutex;
+  std::map<std::string, std::shared_ptr<Shard>, std::less<>> by_name;
+  std::map<ShardId, std::shared_ptr<Shard>> by_id;
+  Aliases aliases;
+};
+
+Engine::Engine(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(Store& store, EngineOptions options) {
+  SIXHOP_ASSIGN_OR_RETURN(Catalog catalog, store.ReadCatalog());
+  // The smallest load first, so that none waits for a large one.
+  std::multimap<uint64_t, CollectionRecord> by_size;
+  for (CollectionRecord& record : catalog.collections) {
+    const ShardState state = store.Snapshot(record.shard)->ReadState().value_or(ShardState());
+    by_size.emplace(state.row_count * record.config.dimension, std::move(record));
+  }
+  auto parts = std::make_unique<Parts>(store, std::move(options));
+  parts->next_shard = catalog.next_shard;
+  parts->aliases = std::move(catalog.aliases);
+  for (auto& [size, record] : by_size) parts->Add(std::move(record), /*is_new=*/false);
+  return std::unique_ptr<Engine>(new Engine(std::move(parts)));
+}
+
+Engine::~Engine() {
+  for (const auto& [id, shard] : parts_->by_id) shard->Stop();
+  parts_->threads.Stop();
+}
+
+absl::Status Engine::Close() {
+  absl::Status status;
+  for (const auto& [id, shard] : parts_->by_id) shard->Stop();
+  for (const auto& [name, shard] : parts_->by_name) {
+    status.Update(Annotate(shard->SaveGraph(), "collection " + Quote(name)));
+  }
+  return status;
+}
+
+absl::StatusOr<CollectionInfo> Engine::Create(const CollectionConfig& config) {
+  SIXHOP_RETURN_IF_ERROR(ValidateConfig(config));
+  const std::lock_guard lock(parts_->catalog_mutex);
+  if (parts_->Find(config.name).ok()) {
+    const std::string kind = parts_->aliases.contains(config.name) ? "alias " : "collection ";
+    return absl::AlreadyExistsError(kind + Quote(config.name) + " exists; use another name");
+  }
+  const CollectionRecord record = {parts_->next_shard++, config};
+  SIXHOP_RETURN_IF_ERROR(parts_->Commit({.put = record}, {.drop = record.shard}));
+  parts_->Add(record, /*is_new=*/true);
+  return Describe(config.name);
+}
+
+absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const OptionsUpdate& update) {
+  const std::lock_guard lock(parts_->catalog_mutex);
+  SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
+  const CollectionRecord before = {shard->id(), shard->Describe().config};
+  CollectionRecord after = before;
+  after.config.options = update.AppliedTo(before.config.options);
+  SIXHOP_RETURN_IF_ERROR(ValidateConfig(after.config));
+  SIXHOP_RETURN_IF_ERROR(parts_->Commit({.put = after}, {.put = before}));
+  shard->SetOptions(after.config.options);
+  return parts_->Describe(*shard);
+}
+
+absl::Status Engine::Drop(std::string_view name) {
+  const std::lock_guard lock(parts_->catalog_mutex);
+  SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
+  if (const std::string& own = shard->initial_config().name; own != name) {
+    return absl::InvalidArgumentError("name " + Quote(name) + " is an alias; drop its collection " +
+                                      Quote(own) + ", or remove the alias");
+  }
+  SIXHOP_RETURN_IF_ERROR(parts_->Settle());
+  {
+    const std::lock_guard names_lock(parts_->names_mutex);
+    parts_->by_name.erase(shard->initial_config().name);
+    parts_->by_id.erase(shard->id());
+    std::erase_if(parts_->aliases, [&](const auto& alias) { return alias.second == shard->id(); });
+  }
+  shard->Close();
+  const CatalogChange change = {.drop = shard->id(), .aliases = parts_->aliases};
+  return parts_->Commit(change, change);
+}
+
+absl::Status Engine::UpdateAliases(std::span<const AliasChange> changes) {
+  const std::lock_guard lock(parts_->catalog_mutex);
+  Aliases aliases = parts_->aliases;
+  const auto apply = [&](const AliasChange& change) -> absl::Status {
+    SIXHOP_RETURN_IF_ERROR(ValidateName("alias", change.alias));
+    if (change.collection.empty()) {
+      if (aliases.erase(change.alias) > 0) return absl::OkStatus();
+      return absl::NotFoundError("alias " + Quote(change.alias) + " does not exist");
+    }
+    if (parts_->by_name.contains(change.alias)) {
+      return absl::AlreadyExistsError("alias " + Quote(change.alias) +
+                                      " is a collection's name; use another");
+    }
+    if (const auto alias = aliases.find(change.collection); alias != aliases.end()) {
+      aliases[change.alias] = alias->second;
+      return absl::OkStatus();
+    }
+    const auto found = parts_->by_name.find(change.collection);
+    if (found == parts_->by_name.end()) {
+      return absl::NotFoundError("collection " + Quote(change.collection) + " does not exist");
+    }
+    aliases[change.alias] = found->second->id();
+    return absl::OkStatus();
+  };
+  for (size_t row = 0; row < changes.size(); ++row) {
+    SIXHOP_RETURN_IF_ERROR(Annotate(apply(changes[row]), "changes, row " + std::to_string(row)));
+  }
+  SIXHOP_RETURN_IF_ERROR(parts_->Commit({.aliases = aliases}, {.aliases = parts_->aliases}));
+  const std::lock_guard names_lock(parts_->names_mutex);
+  parts_->aliases = std::move(aliases);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Collection> Engine::Find(std::string_view name) const {
+  const std::shared_lock lock(parts_->names_mutex);
+  SIXHOP_ASSIGN_OR_RETURN(std::shared_ptr<Shard> shard, parts_->Find(name));
+  return Collection(std::move(shard));
+}
+
+absl::StatusOr<CollectionInfo> Engine::Describe(std::string_view name) const {
+  const std::shared_lock lock(parts_->names_mutex);
+  SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
+  return parts_->Describe(*shard);
+}
+
+std::vector<CollectionInfo> Engine::List(std::string_view after, size_t limit) const {
+  const std::shared_lock lock(parts_->names_mutex);
+  std::vector<CollectionInfo> page;
+  for (auto it = parts_->by_name.upper_bound(after);
+       it != parts_->by_name.end() && page.size() < limit; ++it) {
+    page.push_back(parts_->Describe(*it->second));
+  }
+  return page;
+}
+
+std::string_view Engine::SimdTarget() { return simd::BestKernels().target; }
+
+}  // namespace sixhop

@@ -1,0 +1,145 @@
+#include "core/engine/graph_keeper.h"
+
+#include <algorithm>
+
+#include "core/engine/reshape.h"
+#include "core/hnsw/reach.h"
+#include "core/hnsw/sweep.h"
+
+namespace sixhop {
+namespace {
+
+// Some tens of milliseconds, after which other shards and other steps get their turn.
+constexpr size_t kNodesPerStep = 1'024;
+// Fewer than this are not worth waking a second thread for.
+constexpr size_t kNodesPerTask = 16;
+
+std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
+  return slots.first(std::min(slots.size(), kNodesPerStep));
+}
+
+}  // namespace
+
+void GraphKeeper::Adopt(Recovered recovered) {
+  graph_ = recovered.graph;
+  to_relink_ = std::move(recovered.to_relink);
+  changes_ = recovered.graph_changes;
+}
+
+template <class Work>
+void GraphKeeper::WithLinker(Graph& graph, const View& view, Work work) {
+  Linker linker(graph, view.vectors, view.options.ef_construction);
+  work(linker);
+  distance_count_ += linker.distance_count();
+}
+
+absl::Status GraphKeeper::Insert(Graph& graph, const View& view, std::span<const Slot> slots) {
+  SIXHOP_RETURN_IF_ERROR(graph.Grow(view.live->size()));
+  WithLinker(graph, view, [&](Linker& linker) {
+    context_.threads.ParallelFor(slots.size(), kNodesPerTask, [&](size_t i) {
+      if (view.searchable->Test(slots[i])) linker.Insert(slots[i]);
+    });
+  });
+  changes_ += slots.size();
+  return absl::OkStatus();
+}
+
+absl::Status GraphKeeper::LinkPending(const View& view) {
+  context_.Announce(UpkeepStep::kLink);
+  const std::span<const Slot> slots = OneStepOf(view.pending.slots());
+  SIXHOP_RETURN_IF_ERROR(Insert(graph_, view, slots));
+  if (rebuild_) rebuild_->slots.insert(rebuild_->slots.end(), slots.begin(), slots.end());
+  context_.memory.PublishGraph(graph_, slots.size());
+  return absl::OkStatus();
+}
+
+size_t GraphKeeper::CollectDead() {
+  for (const Slot slot : context_.memory.TakeUnseen()) {
+    if (slot >= dead_.size()) dead_.Resize(size_t{2} * slot + 1);
+    dead_.Set(slot);
+    ++dead_count_;
+  }
+  return dead_count_;
+}
+
+void GraphKeeper::SweepDead(const View& view) {
+  context_.Announce(UpkeepStep::kSweep);
+  size_t in_graph = 0;
+  dead_.ForEach(
+      [&](Slot slot) { in_graph += static_cast<size_t>(graph_.role(slot) != Graph::Role::kAbsent); });
+  if (in_graph > kept_dead_) {
+    WithLinker(graph_, view, [&](Linker& linker) {
+      const std::vector<Slot> weak = Sweep(linker, dead_, context_.threads);
+      to_relink_.insert(to_relink_.end(), weak.begin(), weak.end());
+    });
+    std::ranges::sort(to_relink_);
+    to_relink_.erase(std::ranges::unique(to_relink_).begin(), to_relink_.end());
+    changes_ += in_graph - kept_dead_;
+  }
+  Bitset swept(dead_.size());
+  dead_.ForEach([&](Slot slot) {
+    if (graph_.role(slot) == Graph::Role::kAbsent) swept.Set(slot);
+  });
+  dead_.Subtract(swept);
+  dead_count_ = 0;
+  kept_dead_ = dead_.Count();
+  context_.memory.PublishSweep(graph_, swept);
+}
+
+void GraphKeeper::RepairSome(const View& view) {
+  context_.Announce(UpkeepStep::kMend);
+  const bool relink = !to_relink_.empty();
+  std::vector<Slot>& queue = relink ? to_relink_ : to_find_;
+  const size_t rest = queue.size() - OneStepOf(queue).size();
+  WithLinker(graph_, view, [&](Linker& linker) {
+    context_.threads.ParallelFor(queue.size() - rest, kNodesPerTask, [&](size_t i) {
+      const Slot node = queue[rest + i];
+      if (graph_.role(node) != Graph::Role::kNode) return;
+      relink ? linker.Relink(node) : linker.AnchorIfLost(node);
+    });
+  });
+  changes_ += queue.size() - rest;
+  queue.resize(rest);
+}
+
+size_t GraphKeeper::Mend(const View& view, bool thorough) {
+  context_.Announce(UpkeepStep::kMend);
+  WithLinker(graph_, view, ConnectUnreachable);
+  if (thorough) to_find_ = FindRemote(graph_);
+  return to_find_.size();
+}
+
+void GraphKeeper::BeginRebuild(const View& view) {
+  rebuild_ = {Graph(view.options.m)};
+  view.searchable->ForEach([&](Slot slot) {
+    if (graph_.role(slot) != Graph::Role::kAbsent) rebuild_->slots.push_back(slot);
+  });
+}
+
+absl::Status GraphKeeper::RebuildSome(const View& view) {
+  context_.Announce(UpkeepStep::kRebuild);
+  const std::span<const Slot> slots = OneStepOf(std::span(rebuild_->slots).subspan(rebuild_->linked));
+  SIXHOP_RETURN_IF_ERROR(Insert(rebuild_->graph, view, slots));
+  rebuild_->linked += slots.size();
+  if (rebuild_->linked < rebuild_->slots.size()) return absl::OkStatus();
+
+  graph_ = rebuild_->graph;
+  rebuild_.reset();
+  to_relink_.clear();
+  to_find_.clear();
+  ++changes_;
+  dead_count_ += std::exchange(kept_dead_, 0);
+  context_.memory.PublishGraph(graph_, 0);
+  return absl::OkStatus();
+}
+
+absl::Status GraphKeeper::Compact() {
+  SIXHOP_ASSIGN_OR_RETURN(dead_, sixhop::Compact(context_, graph_));
+  dead_count_ = dead_.Count();
+  kept_dead_ = 0;
+  to_relink_.clear();
+  to_find_.clear();
+  return absl::OkStatus();
+}
+
+}  // namespace sixhop

@@ -1,0 +1,136 @@
+#include "core/engine/recovery.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "core/engine/graph_snapshot.h"
+#include "core/engine/row_hash.h"
+#include "core/hnsw/sweep.h"
+
+namespace sixhop {
+namespace {
+
+constexpr size_t kVectorsPerTask = 1'024;
+
+// Puts each row in its node's slot, or else in a spare one. Codes are still to be made.
+absl::Status LoadRows(const ShardContext& context, const ShardSnapshot& stored,
+                      std::span<const uint64_t> versions, Contents& contents) {
+  absl::flat_hash_map<uint64_t, Slot> slot_of(versions.size());
+  std::vector<Slot> spare;
+  for (Slot slot = versions.size(); slot-- > 0;) {
+    if (versions[slot] == 0) {
+      spare.push_back(slot);
+    } else {
+      slot_of.emplace(versions[slot], slot);
+    }
+  }
+  const auto grow = [&](size_t size) {
+    SIXHOP_RETURN_IF_ERROR(contents.vectors.Grow(size));
+    return contents.Grow(size);
+  };
+  SIXHOP_RETURN_IF_ERROR(grow(versions.size()));
+  return stored.ScanRows([&](std::string_view id, uint64_t version, std::span<const float> vector) {
+    SIXHOP_RETURN_IF_ERROR(context.stopping.Check());
+    if (id.size() > kMaxIdBytes ||
+        (!vector.empty() && vector.size() != context.record.config.dimension)) {
+      return absl::DataLossError("the row of id " + Quote(id) + " has the wrong size");
+    }
+    Slot slot = contents.points.size();
+    if (const auto node = slot_of.extract(version); node && !vector.empty()) {
+      slot = node.mapped();
+    } else if (!spare.empty()) {
+      slot = spare.back();
+      spare.pop_back();
+    } else {
+      SIXHOP_RETURN_IF_ERROR(grow(slot + 1));
+    }
+    contents.points.Put(slot, id, version);
+    std::ranges::copy(vector, contents.vectors.originals()[slot]);
+    contents.Apply({.new_slot = slot, .has_vector = !vector.empty()});
+    return absl::OkStatus();
+  });
+}
+
+absl::Status LoadPayloadHashes(const ShardContext& context, const ShardSnapshot& stored,
+                               Contents& contents) {
+  return stored.ScanPayloads([&](std::string_view id, std::string_view payload) {
+    const Slot slot = contents.ids.Find(id);
+    if (slot == kNoSlot) return absl::DataLossError("the row of id " + Quote(id) + " is missing");
+    contents.payload_hashes[slot] = PayloadHash(payload);
+    ++contents.payload_count;
+    return context.stopping.Check();
+  });
+}
+
+absl::Status CheckDigest(const Contents& contents) {
+  uint64_t digest = 0;
+  contents.live.ForEach([&](Slot slot) {
+    digest += RowHash(contents.points.id(slot), contents.points.version(slot),
+                      contents.payload_hashes[slot]);
+  });
+  const uint64_t count = contents.live.Count();
+  if (count != contents.state.row_count) {
+    return absl::DataLossError(
+        absl::StrCat("read ", count, " rows, but ", contents.state.row_count, " were written"));
+  }
+  return digest == contents.state.digest
+             ? absl::OkStatus()
+             : absl::DataLossError("the rows that were read differ from those that were written");
+}
+
+// Sweeps the nodes and copies that have no row.
+void SweepMissing(const ShardContext& context, const Contents& contents, Recovered& recovered) {
+  Graph& graph = recovered.graph;
+  Bitset missing(graph.size());
+  for (Slot slot = 0; slot < graph.size(); ++slot) {
+    if (graph.role(slot) == Graph::Role::kAbsent || contents.live.Test(slot)) continue;
+    missing.Set(slot);
+    // Without its vector a node cannot stay for the sake of its copies, so they become pending.
+    while (graph.role(slot) == Graph::Role::kNode && graph.next_copy(slot) != kNoSlot) {
+      graph.RemoveCopyAfter(slot);
+    }
+  }
+  recovered.graph_changes = missing.Count();
+  if (recovered.graph_changes == 0) return;
+  Linker linker(graph, contents.vectors, context.record.config.options.ef_construction);
+  recovered.to_relink = Sweep(linker, missing, context.threads);
+}
+
+}  // namespace
+
+absl::StatusOr<Recovered> Recover(const ShardContext& context) {
+  const auto& [shard, config] = context.record;
+  absl::StatusOr<GraphSnapshot> snapshot = ReadGraphSnapshot(context.store, shard, config);
+  if (!snapshot.ok()) {
+    if (!absl::IsNotFound(snapshot.status())) {
+      context.Report(Annotate(snapshot.status(), "building the graph again"));
+    }
+    snapshot = {context.memory.view()->vectors.shared_codebook(), Graph(config.options.m)};
+  }
+
+  const std::shared_ptr<const ShardSnapshot> stored = context.store.Snapshot(shard);
+  auto contents = std::make_unique<Contents>(VectorTable(snapshot->codebook));
+  SIXHOP_ASSIGN_OR_RETURN(contents->state, stored->ReadState());
+  SIXHOP_RETURN_IF_ERROR(LoadRows(context, *stored, snapshot->versions, *contents));
+  SIXHOP_RETURN_IF_ERROR(LoadPayloadHashes(context, *stored, *contents));
+  SIXHOP_RETURN_IF_ERROR(CheckDigest(*contents));
+  context.threads.ParallelFor(contents->points.size(), kVectorsPerTask, [&](size_t slot) {
+    if (contents->searchable.Test(slot)) contents->vectors.Encode(slot);
+  });
+
+  Recovered recovered = {snapshot->graph};
+  SweepMissing(context, *contents, recovered);
+  std::vector<Slot> pending;
+  for (Slot slot = 0; slot < contents->points.size(); ++slot) {
+    if (!contents->live.Test(slot)) contents->free_slots.push_back(slot);
+    if (contents->searchable.Test(slot) && recovered.graph.role(slot) == Graph::Role::kAbsent) {
+      pending.push_back(slot);
+    }
+  }
+  const std::lock_guard lock(context.memory.write_mutex);
+  context.memory.Replace(std::move(contents), recovered.graph, pending);
+  return recovered;
+}
+
+}  // namespace sixhop

@@ -1,0 +1,48 @@
+// From a filter to the slots that match it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/cancellation.h"
+#include "core/engine/shard_memory.h"
+
+namespace sixhop {
+
+// Asks for indexes of these fields to be built in the background.
+using IndexRequest = std::function<void(std::vector<std::string> fields)>;
+
+// Nothing for empty text and for a filter without conditions, which both match every point.
+absl::StatusOr<std::optional<Filter>> ParseFilter(std::string_view json);
+
+// Calls `visit` for each live point of the reading that has a payload.
+absl::Status ScanPayloads(const Reading& reading,
+                          const std::function<absl::Status(Slot, std::string_view payload)>& visit);
+
+struct Selection {
+  Reading reading;
+  std::optional<Bitset> filtered;  // The live slots that match, if there was a filter.
+
+  const Bitset& slots() const { return filtered ? *filtered : *reading.view->live; }
+};
+
+class Selecting {
+ public:
+  Selecting(ShardMemory& memory, IndexRequest request_indexes)
+      : memory_(memory), request_indexes_(std::move(request_indexes)) {}
+
+  // Takes the newest state and evaluates the filter on it: by the field indexes if they are ready,
+  // and otherwise by reading every payload. `look_up` runs under the shared index lock, where the
+  // contents agree with that state. Thread-safe.
+  absl::StatusOr<Selection> Select(
+      const std::optional<Filter>& filter, bool with_payloads, const Cancellation& cancellation,
+      const std::function<void(const Contents&, const Selection&)>& look_up = nullptr) const;
+
+ private:
+  ShardMemory& memory_;
+  IndexRequest request_indexes_;
+};
+
+}  // namespace sixhop

@@ -1,0 +1,196 @@
+#include "core/engine/shard.h"
+
+#include <algorithm>
+#include <shared_mutex>
+
+namespace sixhop {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kCancellationPollInterval{20};
+// Past the limit of pending vectors, a write waits up to this long for each vector that it brings,
+// which is longer than linking one takes.
+constexpr milliseconds kMaxDelayPerVector{1};
+constexpr size_t kMaxRequestedFields = 256;
+
+size_t UpsertCount(std::span<const Operation> operations) {
+  size_t count = 0;
+  for (const Operation& operation : operations) {
+    if (const auto* upsert = std::get_if<Upsert>(&operation)) count += upsert->points.size();
+  }
+  return count;
+}
+
+void AddFields(std::vector<std::string> fields, Upkeep::Requests& requests) {
+  for (std::string& field : fields) {
+    if (requests.fields.size() < kMaxRequestedFields &&
+        std::ranges::count(requests.fields, field) == 0) {
+      requests.fields.push_back(std::move(field));
+    }
+  }
+}
+
+}  // namespace
+
+template <class Edit>
+void Shard::Wake(Edit edit) {
+  const std::lock_guard lock(mutex_);
+  edit(requests_);
+  woken_ = true;
+  caught_up_ = false;
+  if (!running_ && load_error_.ok()) Schedule(Clock::now());
+}
+
+template <class Done>
+absl::Status Shard::Wait(std::unique_lock<std::mutex>& lock, const Cancellation& cancellation,
+                         Done done) {
+  while (!done()) {
+    SIXHOP_RETURN_IF_ERROR(load_error_);
+    SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    stepped_.wait_for(lock, kCancellationPollInterval);
+  }
+  return absl::OkStatus();
+}
+
+Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
+             CollectionRecord record)
+    : record_(std::move(record)),
+      memory_(store, record_.shard, record_.config),
+      selecting_(memory_,
+                 [this](std::vector<std::string> fields) {
+                   Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
+                 }),
+      writer_(store, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
+      context_{store, threads, options, record_, memory_, Cancellation([this] {
+                 return stopping_ ? absl::CancelledError() : absl::OkStatus();
+               })},
+      upkeep_(context_) {}
+
+void Shard::Start(bool is_new) {
+  ready_ = is_new;
+  if (!is_new) Wake([](auto&) {});
+}
+
+void Shard::Schedule(Clock::time_point time) {
+  if (scheduled_ && *scheduled_ <= time) return;
+  scheduled_ = time;
+  context_.threads.Submit(
+      [weak = weak_from_this(), ticket = ++ticket_] {
+        if (const std::shared_ptr<Shard> shard = weak.lock()) shard->RunStep(ticket);
+      },
+      time);
+}
+
+void Shard::RunStep(uint64_t ticket) {
+  std::unique_lock lock(mutex_);
+  if (ticket != ticket_ || stopping_) return;
+  scheduled_.reset();
+  running_ = true;
+  woken_ = false;
+  Upkeep::Outcome outcome;
+  if (ready_) {
+    Upkeep::Requests requests = std::exchange(requests_, {});
+    requests.hurry = waiters_ > 0;
+    lock.unlock();
+    outcome = upkeep_.Step(std::move(requests));
+    lock.lock();
+  } else {
+    lock.unlock();
+    absl::StatusOr<std::vector<std::string>> fields = upkeep_.Load();
+    context_.Report(fields.status());
+    lock.lock();
+    if (fields.ok()) {
+      AddFields(*std::move(fields), requests_);
+      ready_ = woken_ = true;
+    } else if (!stopping_) {
+      load_error_ = Annotate(fields.status(), "collection " + Quote(record_.config.name));
+    }
+  }
+  running_ = false;
+  caught_up_ = outcome.caught_up && !woken_;
+  if (ready_ && (woken_ || outcome.next)) Schedule(woken_ ? Clock::now() : *outcome.next);
+  stepped_.notify_all();
+}
+
+void Shard::Stop() {
+  stopping_ = true;
+  std::unique_lock lock(mutex_);
+  stepped_.wait(lock, [&] { return !running_; });
+}
+
+absl::Status Shard::SaveGraph() { return ready_ ? upkeep_.SaveGraph() : absl::OkStatus(); }
+
+void Shard::Close() {
+  Stop();
+  const std::lock_guard lock(memory_.write_mutex);
+  memory_.Close();
+  memory_.AbortCommit();
+}
+
+absl::Status Shard::WaitReady(const Cancellation& cancellation) {
+  if (ready_) return absl::OkStatus();
+  std::unique_lock lock(mutex_);
+  return Wait(lock, cancellation, [&] { return ready_.load(); });
+}
+
+absl::Status Shard::WaitIndexed(const Cancellation& cancellation) {
+  SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
+  std::unique_lock lock(mutex_);
+  ++waiters_;
+  if (ready_ && !caught_up_ && !running_) Schedule(Clock::now());
+  woken_ |= running_ && !caught_up_;
+  absl::Status status = Wait(lock, cancellation, [&] { return caught_up_; });
+  --waiters_;
+  return status;
+}
+
+absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> operations,
+                                                   const Cancellation& cancellation) {
+  const auto has_room = [&] {
+    const std::shared_ptr<const View> view = memory_.view();
+    return !view->wants_graph() ||
+           view->pending.size() <= context_.engine_options.max_pending_vectors;
+  };
+  if (!has_room()) {
+    const Clock::time_point limit = Clock::now() + UpsertCount(operations) * kMaxDelayPerVector;
+    std::unique_lock lock(mutex_);
+    SIXHOP_RETURN_IF_ERROR(
+        Wait(lock, cancellation, [&] { return Clock::now() >= limit || has_room(); }));
+  }
+  return writer_.Write(operations, cancellation);
+}
+
+void Shard::SetOptions(const CollectionOptions& options) {
+  memory_.PublishOptions(options);
+  Wake([](auto&) {});
+}
+
+void Shard::RequestRebuild() {
+  Wake([](auto& requests) { requests.rebuild = true; });
+}
+
+CollectionInfo Shard::Describe() {
+  CollectionInfo info = {.config = record_.config};
+  {
+    const std::lock_guard lock(mutex_);
+    info.error = load_error_;
+    info.indexed = caught_up_;
+    if (ready_) info.state = CollectionState::kReady;
+    if (!load_error_.ok()) info.state = CollectionState::kFailed;
+  }
+  const std::shared_lock lock(memory_.index_mutex);
+  const std::shared_ptr<const View> view = memory_.view();
+  const FieldIndexes& fields = memory_.contents().fields;
+  info.config.options = view->options;
+  info.point_count = view->point_count;
+  info.vector_count = view->vector_count;
+  info.pending_count = view->wants_graph() ? view->pending.size() : 0;
+  info.memory_bytes = view->memory_bytes + view->graph.memory_bytes() + fields.memory_bytes();
+  info.link_distance_count = upkeep_.distance_count();
+  info.indexed_fields = fields.fields();
+  return info;
+}
+
+}  // namespace sixhop

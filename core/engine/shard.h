@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/engine/selection.h"
+#include "core/engine/upkeep.h"
+#include "core/engine/writer.h"
+
+namespace sixhop {
+
+// The parts of one shard, and their life: loading, the scheduling of upkeep, and closing.
+// Thread-safe.
+class Shard : public std::enable_shared_from_this<Shard> {
+ public:
+  // The store, the threads and the options must outlive its use.
+  Shard(Store& store, ThreadPool& threads, const EngineOptions& options, CollectionRecord record);
+
+  // Loads the shard in the background, unless it is new.
+  void Start(bool is_new);
+  // Ends background work, and waits for the step that is running.
+  void Stop();
+  // After Stop.
+  absl::Status SaveGraph();
+  // Stops, waits for the running write, and makes later calls fail with NOT_FOUND.
+  void Close();
+
+  ShardId id() const { return record_.shard; }
+  const CollectionConfig& initial_config() const { return record_.config; }
+  ShardMemory& memory() { return memory_; }
+  const Selecting& selecting() const { return selecting_; }
+  ThreadPool& threads() const { return context_.threads; }
+
+  bool ready() const { return ready_; }
+  absl::Status WaitReady(const Cancellation& cancellation);
+  absl::Status WaitIndexed(const Cancellation& cancellation);
+
+  // Slows down while too many vectors are pending.
+  absl::StatusOr<std::vector<uint64_t>> Write(std::span<const Operation> operations,
+                                              const Cancellation& cancellation);
+  void SetOptions(const CollectionOptions& options);
+  void RequestRebuild();
+  // Without the aliases.
+  CollectionInfo Describe();
+
+ private:
+  // Notes that there is work, after `edit` has changed the requests.
+  template <class Edit>
+  void Wake(Edit edit);
+  // Requires mutex_.
+  void Schedule(Clock::time_point time);
+  void RunStep(uint64_t ticket);
+  // Waits until `done` holds. Requires `lock` on mutex_.
+  template <class Done>
+  absl::Status Wait(std::unique_lock<std::mutex>& lock, const Cancellation& cancellation, Done done);
+
+  const CollectionRecord record_;
+  ShardMemory memory_;
+  Selecting selecting_;
+  Writer writer_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> ready_ = false;
+  const ShardContext context_;
+  Upkeep upkeep_;  // For the running step alone.
+
+  std::mutex mutex_;  // Guards the members below.
+  std::condition_variable stepped_;
+  absl::Status load_error_;
+  Upkeep::Requests requests_;
+  size_t waiters_ = 0;
+  bool running_ = false;
+  bool woken_ = false;  // Since the last step began.
+  bool caught_up_ = true;
+  // A task runs its step only if it holds the newest ticket.
+  uint64_t ticket_ = 0;
+  std::optional<Clock::time_point> scheduled_;
+};
+
+}  // namespace sixhop

@@ -1,0 +1,130 @@
+#include "core/engine/shard_memory.h"
+
+#include <algorithm>
+
+namespace sixhop {
+
+absl::StatusOr<std::vector<std::string>> Reading::Payloads(std::span<const Slot> slots) const {
+  if (stored == nullptr) return std::vector<std::string>(slots.size());
+  std::vector<std::string_view> ids;
+  ids.reserve(slots.size());
+  for (const Slot slot : slots) ids.push_back(view->points.id(slot));
+  return stored->ReadPayloads(ids);
+}
+
+ShardMemory::ShardMemory(Store& store, ShardId shard, const CollectionConfig& config)
+    : store_(store),
+      shard_(shard),
+      dropped_(absl::NotFoundError("collection " + Quote(config.name) + " was dropped")),
+      contents_(std::make_unique<Contents>(VectorTable(
+          std::make_shared<Codebook>(config.metric, std::vector<float>(config.dimension))))) {
+  view_ = std::make_shared<View>(
+      View{contents_->Freeze(), Graph(config.options.m), {}, config.options, reclaimer_.Advance()});
+}
+
+// The old view may own the last handle on large arrays, so it is dropped outside the lock.
+template <class Edit>
+void ShardMemory::Update(Edit edit) {
+  std::shared_ptr<const View> old;
+  const std::lock_guard lock(view_mutex_);
+  auto next = std::make_shared<View>(*view_);
+  edit(*next);
+  old = std::exchange(view_, std::move(next));
+}
+
+std::shared_ptr<const View> ShardMemory::view() {
+  const std::lock_guard lock(view_mutex_);
+  return view_;
+}
+
+absl::StatusOr<Reading> ShardMemory::Read(bool with_payloads) {
+  const std::lock_guard lock(view_mutex_);
+  if (closed_) return dropped_;
+  if (!with_payloads || view_->payload_count == 0) return Reading{view_};
+  return Reading{view_, before_commit_ != nullptr ? before_commit_ : store_.Snapshot(shard_)};
+}
+
+void ShardMemory::Close() {
+  const std::lock_guard lock(view_mutex_);
+  closed_ = true;
+}
+
+absl::Status ShardMemory::CheckOpen() { return Read(/*with_payloads=*/false).status(); }
+
+void ShardMemory::BeginCommit() {
+  std::shared_ptr<const ShardSnapshot> snapshot = store_.Snapshot(shard_);
+  const std::lock_guard lock(view_mutex_);
+  before_commit_.swap(snapshot);
+}
+
+void ShardMemory::AbortCommit() {
+  std::shared_ptr<const ShardSnapshot> snapshot;
+  const std::lock_guard lock(view_mutex_);
+  before_commit_.swap(snapshot);
+}
+
+bool ShardMemory::commit_open() {
+  const std::lock_guard lock(view_mutex_);
+  return before_commit_ != nullptr;
+}
+
+void ShardMemory::Publish(std::span<const Slot> added_vectors, std::vector<Slot> died) {
+  PointSet points = contents_->Freeze();
+  std::shared_ptr<const ShardSnapshot> snapshot;
+  Update([&](View& view) {
+    static_cast<PointSet&>(view) = std::move(points);
+    view.pending.Append(added_vectors);
+    if (!died.empty()) view.epoch = reclaimer_.Advance(std::move(died));
+    before_commit_.swap(snapshot);
+  });
+}
+
+std::vector<Slot> ShardMemory::TakeFree() {
+  const std::lock_guard lock(view_mutex_);
+  return reclaimer_.TakeFree();
+}
+
+void ShardMemory::PublishGraph(const Graph& graph, size_t linked) {
+  Update([&](View& view) {
+    view.graph = graph;
+    view.pending.PopFront(linked);
+  });
+}
+
+void ShardMemory::PublishSweep(const Graph& graph, const Bitset& swept) {
+  std::vector<Slot> slots = swept.Members();
+  Update([&](View& view) {
+    view.graph = graph;
+    view.pending.KeepIf([&](Slot slot) { return !swept.Contains(slot); });
+    view.epoch = reclaimer_.Advance({}, std::move(slots));
+  });
+}
+
+std::vector<Slot> ShardMemory::TakeUnseen() {
+  const std::lock_guard lock(view_mutex_);
+  return reclaimer_.TakeUnseen();
+}
+
+bool ShardMemory::readers_hold_slots() {
+  const std::lock_guard lock(view_mutex_);
+  return reclaimer_.waiting();
+}
+
+void ShardMemory::Replace(std::unique_ptr<Contents> contents, const Graph& graph,
+                          std::span<const Slot> pending) {
+  const std::shared_ptr<const View> outlives_lock = view();
+  PointSet points = contents->Freeze();
+  const std::lock_guard lock(index_mutex);
+  contents_.swap(contents);
+  Update([&](View& view) {
+    reclaimer_ = {};
+    view = {std::move(points), graph, {}, view.options, reclaimer_.Advance()};
+    view.pending.Append(pending);
+  });
+}
+
+void ShardMemory::PublishOptions(const CollectionOptions& options) {
+  Update([&](View& view) { view.options = options; });
+}
+
+}  // namespace sixhop

@@ -1,0 +1,172 @@
+#include "core/engine/staging.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "absl/strings/str_cat.h"
+#include "core/model/limits.h"
+#include "core/model/payload.h"
+
+namespace sixhop {
+namespace {
+
+constexpr size_t kPayloadsPerRead = 256;
+
+template <class T>
+void SortUnique(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+}
+
+}  // namespace
+
+absl::Status InOperation(const absl::Status& status, size_t index, size_t count) {
+  return count > 1 && !status.ok() ? Annotate(status, absl::StrCat("operation ", index)) : status;
+}
+
+absl::StatusOr<std::vector<uint64_t>> Staging::Add(const WriteRequest& request) {
+  undo_.clear();
+  first_entry_ = entries_.size();
+  patched_bytes_ = 0;
+  const size_t first_patched = patched_.size();
+  std::vector<uint64_t> changed;
+  for (size_t i = 0; i < request.operations.size(); ++i) {
+    const absl::StatusOr<uint64_t> count =
+        Resolve(request.operations[i], request.filters[i], request.cancellation);
+    if (count.ok()) {
+      changed.push_back(*count);
+      continue;
+    }
+    for (const auto& [index, entry] : undo_ | std::views::reverse) entries_[index] = entry;
+    for (; entries_.size() > first_entry_; entries_.pop_back()) index_of_.erase(entries_.back().id);
+    patched_.resize(first_patched);
+    return InOperation(count.status(), i, request.operations.size());
+  }
+  return changed;
+}
+
+absl::StatusOr<uint64_t> Staging::Resolve(const Operation& operation,
+                                          const std::optional<Filter>& filter,
+                                          const Cancellation& cancellation) {
+  SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+  ++operation_;
+  if (const auto* upsert = std::get_if<Upsert>(&operation)) return Store(*upsert);
+
+  SIXHOP_ASSIGN_OR_RETURN(Selected selected, Select(*SelectorOf(operation), filter, cancellation));
+  const uint64_t count = selected.staged.size() + selected.stored.size();
+  if (const auto* update = std::get_if<UpdatePayload>(&operation)) {
+    SIXHOP_RETURN_IF_ERROR(Patch(std::move(selected), update->patch, cancellation));
+  } else {
+    for (const size_t index : selected.staged) Edit(index).exists = false;
+    for (const Slot slot : selected.stored) Stage(view_->points.id(slot), slot).exists = false;
+  }
+  return count;
+}
+
+absl::StatusOr<uint64_t> Staging::Store(const Upsert& upsert) {
+  uint64_t count = 0;
+  for (size_t row = 0; row < upsert.points.size(); ++row) {
+    const PointInput& point = upsert.points[row];
+    const auto found = index_of_.find(point.id);
+    const bool staged = found != index_of_.end();
+    const Slot old_slot = staged ? kNoSlot : memory_.contents().ids.Find(point.id);
+    // An id that this operation repeats has met the mode's condition already.
+    if (!staged || entries_[found->second].operation != operation_) {
+      const bool exists = staged ? entries_[found->second].exists : old_slot != kNoSlot;
+      if (exists && upsert.mode == UpsertMode::kSkipExisting) continue;
+      if (exists && upsert.mode == UpsertMode::kInsertOnly) {
+        return absl::AlreadyExistsError(absl::StrCat("row ", row, ": id ", Quote(point.id),
+                                                     " exists, and the mode is insert-only"));
+      }
+      if (!exists && upsert.mode == UpsertMode::kUpdateOnly) {
+        return absl::NotFoundError(absl::StrCat("row ", row, ": id ", Quote(point.id),
+                                                " does not exist, and the mode is update-only"));
+      }
+      ++count;
+    }
+    Entry& entry = staged ? Edit(found->second) : Stage(point.id, old_slot);
+    entry.exists = true;
+    entry.vector = point.vector;
+    entry.payload = point.payload;
+  }
+  return count;
+}
+
+absl::Status Staging::Patch(Selected selected, std::string_view patch,
+                            const Cancellation& cancellation) {
+  const auto apply = [&](Entry& entry, std::string_view payload) -> absl::Status {
+    absl::StatusOr<std::string> patched = MergePatch(payload, patch);
+    if (!patched.ok()) return Annotate(patched.status(), "id " + Quote(entry.id));
+    patched_bytes_ += patched->size();
+    if (patched_bytes_ > kMaxPatchedBytes) {
+      return absl::InvalidArgumentError(absl::StrCat("the patched payloads pass ", kMaxPatchedBytes,
+                                                     " bytes; patch fewer points a call"));
+    }
+    entry.payload = patched_.emplace_back(*std::move(patched));
+    return absl::OkStatus();
+  };
+  for (const size_t index : selected.staged) {
+    SIXHOP_RETURN_IF_ERROR(apply(Edit(index), entries_[index].payload));
+  }
+
+  SIXHOP_ASSIGN_OR_RETURN(const Reading reading, memory_.Read(/*with_payloads=*/true));
+  // In the store's order, each block of it is read once.
+  std::ranges::sort(selected.stored, {}, [&](Slot slot) { return view_->points.id(slot); });
+  for (std::span<const Slot> rest = selected.stored; !rest.empty();) {
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    const std::span<const Slot> slots = rest.first(std::min(rest.size(), kPayloadsPerRead));
+    SIXHOP_ASSIGN_OR_RETURN(const std::vector<std::string> payloads, reading.Payloads(slots));
+    for (size_t i = 0; i < slots.size(); ++i) {
+      SIXHOP_RETURN_IF_ERROR(apply(Stage(view_->points.id(slots[i]), slots[i]), payloads[i]));
+    }
+    rest = rest.subspan(slots.size());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Staging::Selected> Staging::Select(const Selector& selector,
+                                                  const std::optional<Filter>& filter,
+                                                  const Cancellation& cancellation) {
+  Selected selected;
+  if (!filter && !selector.all) {
+    for (const std::string_view id : selector.ids) {
+      if (const auto found = index_of_.find(id); found != index_of_.end()) {
+        if (entries_[found->second].exists) selected.staged.push_back(found->second);
+      } else if (const Slot slot = memory_.contents().ids.Find(id); slot != kNoSlot) {
+        selected.stored.push_back(slot);
+      }
+    }
+    SortUnique(selected.staged);
+    SortUnique(selected.stored);
+    return selected;
+  }
+
+  SIXHOP_ASSIGN_OR_RETURN(const Selection selection,
+                          selecting_.Select(filter, /*with_payloads=*/false, cancellation));
+  Bitset stored = selection.slots();
+  for (size_t index = 0; index < entries_.size(); ++index) {
+    const Entry& entry = entries_[index];
+    if (entry.old_slot != kNoSlot) stored.Reset(entry.old_slot);
+    if (entry.exists && (!filter || filter->Matches(entry.id, entry.payload))) {
+      selected.staged.push_back(index);
+    }
+  }
+  selected.stored = stored.Members();
+  return selected;
+}
+
+Staging::Entry& Staging::Edit(size_t index) {
+  if (index < first_entry_) undo_.emplace_back(index, entries_[index]);
+  entries_[index].operation = operation_;
+  return entries_[index];
+}
+
+Staging::Entry& Staging::Stage(std::string_view id, Slot old_slot) {
+  index_of_.emplace(id, entries_.size());
+  Entry& entry = entries_.emplace_back(
+      Entry{.id = id, .old_slot = old_slot, .exists = true, .operation = operation_});
+  if (view_->searchable->Contains(old_slot)) entry.vector = view_->vectors.original(old_slot);
+  return entry;
+}
+
+}  // namespace sixhop

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/graph_keeper.h"
+#include "core/engine/shard_context.h"
+
+namespace sixhop {
+
+// Decides what background work a shard needs, and does it one step at a time. Not thread-safe.
+class Upkeep {
+ public:
+  // What callers have asked for since the last step.
+  struct Requests {
+    std::vector<std::string> fields;
+    bool rebuild = false;
+    bool hurry = false;  // Someone waits for the work to catch up.
+  };
+
+  struct Outcome {
+    bool caught_up = false;                 // Nothing is left to do but a snapshot.
+    std::optional<Clock::time_point> next;  // When to step again, even without a change.
+  };
+
+  explicit Upkeep(const ShardContext& context) : context_(context), keeper_(context) {}
+
+  // Comes first. Returns the fields whose indexes should be built again.
+  absl::StatusOr<std::vector<std::string>> Load();
+  Outcome Step(Requests requests);
+  // Snapshots the graph if it has changed. It cannot be cancelled.
+  absl::Status SaveGraph();
+
+  // Thread-safe.
+  uint64_t distance_count() const { return keeper_.distance_count(); }
+
+ private:
+  // Keeps work whose cost goes by the size of the shard, not of the change, to a share of the time.
+  struct Pace {
+    template <class Work>
+    absl::Status Run(Work work);
+
+    Clock::time_point allowed;
+  };
+
+  absl::StatusOr<Outcome> Advance(bool hurry);
+  // Whether `pace` allows its work now. If not, notes when it will.
+  bool Allows(const Pace& pace, bool hurry);
+  bool WantsCompaction(const View& view) const;
+  // Null if the snapshot is current.
+  std::optional<Clock::time_point> SnapshotDue(const View& view, bool caught_up) const;
+  absl::Status Snapshot(const Cancellation& cancellation);
+
+  const ShardContext& context_;
+  GraphKeeper keeper_;
+
+  Pace sweeps_;
+  Pace mends_;
+  Pace compactions_;
+  Pace snapshots_;
+  std::optional<Clock::time_point> postponed_;  // Of the current step.
+  bool rebuilt_last_ = false;
+
+  // The counters of the view and the keeper, as they stood when each job was last done.
+  uint64_t recentred_at_ = 0;
+  uint64_t reclaimed_at_ = 0;
+  std::optional<uint64_t> mended_at_;
+  uint64_t thoroughly_mended_at_ = 0;
+  uint64_t saved_at_ = 0;
+  uint64_t seen_changes_ = 0;
+  Clock::time_point changed_time_;
+  Clock::time_point saved_time_ = Clock::now();
+};
+
+}  // namespace sixhop

@@ -1,0 +1,223 @@
+#include "core/engine/writer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "core/engine/row_hash.h"
+#include "core/model/limits.h"
+#include "core/model/validate.h"
+
+namespace sixhop {
+namespace {
+
+// A group stops growing here, so that a small write does not wait for a great many large ones.
+constexpr size_t kMaxGroupBytes = size_t{16} << 20;
+
+size_t UpsertBytes(std::span<const Operation> operations) {
+  size_t bytes = 0;
+  for (const Operation& operation : operations) {
+    const auto* upsert = std::get_if<Upsert>(&operation);
+    if (upsert == nullptr) continue;
+    for (const PointInput& point : upsert->points) {
+      bytes += point.id.size() + point.vector.size_bytes() + point.payload.size();
+    }
+  }
+  return bytes;
+}
+
+absl::StatusOr<std::optional<Filter>> Check(const Operation& operation, const Codebook& codebook) {
+  SIXHOP_RETURN_IF_ERROR(ValidateOperation(operation, codebook.dimension(), codebook.metric()));
+  const Selector* selector = SelectorOf(operation);
+  if (selector == nullptr) return std::nullopt;
+  SIXHOP_ASSIGN_OR_RETURN(std::optional<Filter> filter, ParseFilter(selector->filter));
+  if (filter && selector->all) {
+    return absl::InvalidArgumentError("filter is set together with all; use one of them");
+  }
+  if (!filter && !selector->filter.empty() && !selector->all) {
+    return absl::InvalidArgumentError(
+        "filter has no condition, so it matches every point; set all if you mean that");
+  }
+  return filter;
+}
+
+bool KeepsVector(const Staging::Entry& entry, const Contents& contents) {
+  if (entry.old_slot == kNoSlot) return false;
+  if (!contents.searchable.Test(entry.old_slot)) return entry.vector.empty();
+  const float* stored = contents.vectors.original(entry.old_slot).data();
+  return !entry.vector.empty() &&
+         std::memcmp(entry.vector.data(), stored, entry.vector.size_bytes()) == 0;
+}
+
+// The rows that change, and the state after them. New rows have no slot yet.
+Change Describe(std::span<const Staging::Entry> entries, const Contents& contents,
+                std::vector<SlotChange>& slots) {
+  Change change = {.state = contents.state};
+  ShardState& state = change.state;
+  ++state.position;
+  for (const Staging::Entry& entry : entries) {
+    if (!entry.exists && entry.old_slot == kNoSlot) continue;
+    RowChange& row = change.rows.emplace_back(RowChange{RowChange::Kind::kDelete, entry.id});
+    SlotChange& slot = slots.emplace_back(SlotChange{.old_slot = entry.old_slot});
+    if (entry.old_slot != kNoSlot) {
+      const uint64_t payload_hash = contents.payload_hashes[entry.old_slot];
+      row.version = contents.points.version(entry.old_slot);
+      row.had_payload = payload_hash != 0;
+      state.digest -= RowHash(entry.id, row.version, payload_hash);
+      --state.row_count;
+    }
+    if (!entry.exists) continue;
+    if (KeepsVector(entry, contents)) {
+      row.kind = RowChange::Kind::kPutPayload;
+      slot.new_slot = entry.old_slot;
+    } else {
+      row.kind = RowChange::Kind::kPut;
+      row.version = ++state.last_version;
+      row.vector = entry.vector;
+    }
+    row.payload = slot.payload = entry.payload;
+    slot.has_vector = !entry.vector.empty();
+    slot.payload_hash = PayloadHash(entry.payload);
+    state.digest += RowHash(entry.id, row.version, slot.payload_hash);
+    ++state.row_count;
+  }
+  return change;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<uint64_t>> Writer::Write(std::span<const Operation> operations,
+                                                    const Cancellation& cancellation) {
+  if (operations.size() > kMaxBatchOperations) {
+    return absl::InvalidArgumentError(absl::StrCat("operations has ", operations.size(),
+                                                   " entries; use at most ", kMaxBatchOperations));
+  }
+  Queued self = {.request = {operations, {}, cancellation}};
+  const std::shared_ptr<const Codebook> codebook = memory_.view()->vectors.shared_codebook();
+  for (size_t i = 0; i < operations.size(); ++i) {
+    absl::StatusOr<std::optional<Filter>> filter = Check(operations[i], *codebook);
+    SIXHOP_RETURN_IF_ERROR(InOperation(filter.status(), i, operations.size()));
+    self.request.filters.push_back(*std::move(filter));
+  }
+
+  std::unique_lock lock(queue_mutex_);
+  queue_.push_back(&self);
+  self.turn.wait(lock, [&] { return self.done || queue_.front() == &self; });
+  if (self.done) return std::move(self.result);
+
+  std::vector<Queued*> group;
+  for (size_t bytes = 0; group.size() < queue_.size() && bytes < kMaxGroupBytes;) {
+    group.push_back(queue_[group.size()]);
+    bytes += UpsertBytes(group.back()->request.operations);
+  }
+  lock.unlock();
+  const absl::Status status = Lead(group);
+  lock.lock();
+  for (Queued* member : group) {
+    // Even a refusal may rest on an earlier request of the group, which was not stored.
+    if (!status.ok()) member->result = status;
+    member->done = true;
+    member->turn.notify_one();
+    queue_.pop_front();
+  }
+  if (!queue_.empty()) queue_.front()->turn.notify_one();
+  return std::move(self.result);
+}
+
+absl::Status Writer::Lead(std::span<Queued* const> group) {
+  const std::lock_guard lock(memory_.write_mutex);
+  SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
+  if (unsettled_) SIXHOP_RETURN_IF_ERROR(Annotate(Settle(), "an earlier write failed"));
+  Staging staging(memory_, selecting_);
+  for (Queued* member : group) member->result = staging.Add(member->request);
+  return Commit(staging.entries());
+}
+
+absl::Status Writer::Commit(std::span<const Staging::Entry> entries) {
+  Contents& contents = memory_.contents();
+  Prepared prepared;
+  const Change change = Describe(entries, contents, prepared.slots);
+  if (change.rows.empty()) return absl::OkStatus();
+  prepared.state = change.state;
+
+  SIXHOP_RETURN_IF_ERROR(ReserveSlots(change.state.last_version - contents.state.last_version));
+  for (size_t i = 0; i < change.rows.size(); ++i) {
+    const RowChange& row = change.rows[i];
+    if (row.kind != RowChange::Kind::kPut) continue;
+    const Slot slot = prepared.slots[i].new_slot = contents.free_slots.back();
+    contents.free_slots.pop_back();
+    contents.points.Put(slot, row.id, row.version);
+    if (!row.vector.empty()) contents.vectors.Put(slot, row.vector);
+  }
+
+  memory_.BeginCommit();
+  if (const absl::Status status = store_.Commit(shard_, change); !status.ok()) {
+    for (SlotChange& slot : prepared.slots) {
+      slot.payload = prepared.owned_payloads.emplace_back(slot.payload);
+    }
+    unsettled_ = std::move(prepared);
+    return Annotate(status, "the write may or may not have been stored");
+  }
+  Publish(prepared);
+  return absl::OkStatus();
+}
+
+absl::Status Writer::ReserveSlots(size_t count) {
+  Contents& contents = memory_.contents();
+  std::vector<Slot>& free = contents.free_slots;
+  const std::vector<Slot> freed = memory_.TakeFree();
+  free.insert(free.end(), freed.rbegin(), freed.rend());
+  if (count <= free.size()) return absl::OkStatus();
+
+  const size_t old_size = contents.points.size();
+  const size_t size = old_size + count - free.size();
+  if (size > kMaxShardPoints) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("a collection holds at most ", kMaxShardPoints, " points"));
+  }
+  SIXHOP_RETURN_IF_ERROR(contents.vectors.Grow(size));
+  const std::lock_guard lock(memory_.index_mutex);
+  SIXHOP_RETURN_IF_ERROR(contents.Grow(size));
+  for (size_t slot = size; slot > old_size;) free.push_back(--slot);
+  return absl::OkStatus();
+}
+
+void Writer::Publish(const Prepared& prepared) {
+  std::vector<Slot> added;
+  std::vector<Slot> died;
+  for (const SlotChange& slot : prepared.slots) {
+    if (slot.old_slot == slot.new_slot) continue;
+    if (slot.old_slot != kNoSlot) died.push_back(slot.old_slot);
+    if (slot.has_vector) added.push_back(slot.new_slot);
+  }
+  {
+    const std::lock_guard lock(memory_.index_mutex);
+    Contents& contents = memory_.contents();
+    for (const SlotChange& slot : prepared.slots) contents.Apply(slot);
+    contents.state = prepared.state;
+    memory_.Publish(added, std::move(died));
+  }
+  published_();
+}
+
+absl::Status Writer::Settle() {
+  SIXHOP_RETURN_IF_ERROR(store_.Resume());
+  SIXHOP_ASSIGN_OR_RETURN(const ShardState stored, store_.Snapshot(shard_)->ReadState());
+  Contents& contents = memory_.contents();
+  if (stored == unsettled_->state) {
+    Publish(*unsettled_);
+  } else if (stored == contents.state) {
+    for (const SlotChange& slot : unsettled_->slots) {
+      if (slot.new_slot != kNoSlot && slot.new_slot != slot.old_slot) {
+        contents.free_slots.push_back(slot.new_slot);
+      }
+    }
+    memory_.AbortCommit();
+  } else {
+    return absl::DataLossError("the store is neither before that write nor after it; restart");
+  }
+  unsettled_.reset();
+  return absl::OkStatus();
+}
+
+}  // namespace sixhop

@@ -1,0 +1,1 @@
+sixhop_library(sixhop_hnsw LINK sixhop_vectors)

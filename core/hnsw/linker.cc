@@ -1,0 +1,201 @@
+#include "core/hnsw/linker.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/hnsw/walker.h"
+
+namespace sixhop {
+namespace {
+
+constexpr uint32_t kDescentEf = 4;
+// A node that so small a search finds is not lost.
+constexpr uint32_t kLostEf = 16;
+
+struct Scratch {
+  Scorer scorer;
+  Walker walker;
+  Pruner pruner;
+  std::array<std::vector<Candidate>, Graph::kMaxLevel + 1> found;  // By layer, nearest first.
+  std::array<std::vector<Link>, Graph::kMaxLevel + 1> chosen;
+  bool found_self = false;  // In the base layer.
+  std::vector<Candidate> candidates;
+  std::vector<Link> links;
+
+  uint64_t distance_count() const {
+    return scorer.counts().code + scorer.counts().exact + pruner.distance_count();
+  }
+
+  void ReadLinks(LinkList list) {
+    links.clear();
+    list.ForEach([&](Link link) { links.push_back(link); });
+  }
+};
+
+}  // namespace
+
+// This thread's scratch space for the length of one call, whose distances it adds to the count.
+class Linker::Work {
+ public:
+  explicit Work(Linker& linker) : linker_(linker), before_(scratch_.distance_count()) {}
+  ~Work() { linker_.AddDistances(scratch_.distance_count() - before_); }
+
+  Scratch* operator->() const { return &scratch_; }
+
+ private:
+  static Scratch& ThreadScratch() {
+    thread_local Scratch scratch;
+    return scratch;
+  }
+
+  Scratch& scratch_ = ThreadScratch();
+  Linker& linker_;
+  uint64_t before_;
+};
+
+Slot Linker::Entry() {
+  const std::lock_guard lock(entry_mutex_);
+  return graph_.entry();
+}
+
+void Linker::Insert(Slot slot) {
+  {
+    const std::lock_guard lock(entry_mutex_);
+    if (graph_.entry() == kNoSlot) {
+      graph_.AddNode(slot);
+      return graph_.set_entry(slot);
+    }
+  }
+  Work work(*this);
+  const Slot entry = Entry();
+  const int top_layer = std::min(graph_.level(slot), graph_.level(entry));
+  FindNeighbours(work, slot, entry, top_layer, ef_construction_);
+
+  for (const Candidate& candidate : work->found[0]) {
+    const Slot node = candidate.link.target();
+    if (candidate.score > 2 * work->scorer.Error(0, node)) break;
+    if (!work->scorer.IsCopy(node)) continue;
+    const std::lock_guard lock(list_locks_[node % kListLocks]);
+    return graph_.AddCopy(node, slot);
+  }
+
+  graph_.AddNode(slot);
+  Connect(work, slot, top_layer);
+  const std::lock_guard lock(entry_mutex_);
+  if (graph_.level(slot) > graph_.level(graph_.entry())) graph_.set_entry(slot);
+}
+
+void Linker::Relink(Slot node) {
+  Work work(*this);
+  const Slot entry = Entry();
+  const int top_layer = std::min(graph_.level(node), graph_.level(entry));
+  FindNeighbours(work, node, entry, top_layer, ef_construction_);
+  Connect(work, node, top_layer);
+}
+
+void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, uint32_t ef) {
+  const Effort effort = {.k = std::min(ef, graph_.m() / 2), .ef = ef, .capacity = ef};
+  work->scorer.AimAtStored(vectors_, slot);
+  while (true) {
+    work->walker.Start(graph_, entry, graph_.size(), work->scorer);
+    work->walker.DescendTo(top_layer, kDescentEf);
+    for (int layer = top_layer; layer >= 0; --layer) {
+      work->walker.Walk(layer, effort);
+      const Pool& pool = work->walker.pool();
+      std::vector<Candidate>& found = work->found[layer];
+      found.clear();
+      for (size_t i = 0; i < pool.size(); ++i) {
+        if (pool.slot(i) != slot) found.push_back({pool.score(i), {pool.slot(i), false}});
+      }
+      work->found_self = found.size() < pool.size();
+    }
+    if (!work->walker.NeedsRefining()) return;
+    work->scorer.Refine();
+  }
+}
+
+void Linker::Connect(Work& work, Slot node, int top_layer) {
+  // All of the node's own lists come first, because the first link to it makes it visible.
+  for (int layer = 0; layer <= top_layer; ++layer) {
+    const LinkList list = graph_.links(node, layer);
+    const std::lock_guard lock(list_locks_[node % kListLocks]);
+    work->ReadLinks(list);
+    std::vector<Candidate>& candidates = work->candidates = work->found[layer];
+    for (const Link link : work->links) {
+      std::erase_if(candidates, [&](Candidate c) { return c.link.target() == link.target(); });
+      candidates.push_back({work->scorer.Score(link.target()), link});
+    }
+    // Some room stays free for the links of later nodes.
+    const size_t limit = std::max(work->links.size(), list.capacity() * (layer == 0 ? 3 : 4) / 4);
+    const std::span<const Link> chosen = work->pruner.Choose(vectors_, node, candidates, limit);
+    list.Assign(chosen);
+    work->chosen[layer].assign(chosen.begin(), chosen.end());
+  }
+  for (const Link link : work->chosen[0]) graph_.links(link.target(), 0).Prefetch();
+  AnchorAtFirst(work, node, work->found[0]);
+  for (int layer = 0; layer <= top_layer; ++layer) {
+    for (const Link link : work->chosen[layer]) AddLink(work, link.target(), layer, {node, false});
+  }
+}
+
+bool Linker::AddLink(Work& work, Slot from, int layer, Link link) {
+  const LinkList list = graph_.links(from, layer);
+  const std::lock_guard lock(list_locks_[from % kListLocks]);
+  work->ReadLinks(list);
+  std::vector<Link>& links = work->links;
+  const size_t place = std::ranges::find(links, link.target(), &Link::target) - links.begin();
+  if (place < links.size() && (links[place].anchor() || !link.anchor())) return true;
+  if (link.anchor() &&
+      static_cast<size_t>(std::ranges::count_if(links, &Link::anchor)) >= list.capacity() / 2) {
+    return false;
+  }
+  if (place < list.capacity()) {
+    list.Set(place, link);
+    return true;
+  }
+  links.push_back(link);
+  work->candidates.clear();
+  work->pruner.Score(vectors_, from, links, work->candidates);
+  list.Assign(work->pruner.Choose(vectors_, from, work->candidates, list.capacity()));
+  return true;
+}
+
+bool Linker::AnchorAtFirst(Work& work, Slot node, std::span<const Candidate> sorted) {
+  return std::ranges::any_of(sorted, [&](const Candidate& candidate) {
+    return AddLink(work, candidate.link.target(), 0, {node, true});
+  });
+}
+
+bool Linker::AnchorAtNeighbour(Slot node) {
+  Work work(*this);
+  std::vector<Candidate>& neighbours = work->found[0];
+  neighbours.clear();
+  work->ReadLinks(graph_.links(node, 0));
+  work->pruner.Score(vectors_, node, work->links, neighbours);
+  std::ranges::sort(neighbours, {}, &Candidate::score);
+  return AnchorAtFirst(work, node, neighbours);
+}
+
+void Linker::AnchorIfLost(Slot node) {
+  Work work(*this);
+  FindNeighbours(work, node, Entry(), 0, kLostEf);
+  if (work->found_self) return;
+  FindNeighbours(work, node, Entry(), 0, ef_construction_);
+  AnchorAtFirst(work, node, work->found[0]);
+}
+
+void Linker::AnchorAmong(Slot node, const Bitset& reachable) {
+  Work work(*this);
+  FindNeighbours(work, node, Entry(), 0, ef_construction_);
+  std::vector<Candidate>& found = work->found[0];
+  std::erase_if(found, [&](Candidate c) { return !reachable.Test(c.link.target()); });
+  if (AnchorAtFirst(work, node, found)) return;
+
+  // The search ended among unreachable nodes, so go by a scan of the others.
+  found.clear();
+  reachable.ForEach([&](Slot slot) { found.push_back({work->scorer.Score(slot), {slot, false}}); });
+  std::ranges::sort(found, {}, &Candidate::score);
+  AnchorAtFirst(work, node, found);
+}
+
+}  // namespace sixhop

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "core/model/slot.h"
+
+namespace sixhop {
+
+// The candidates of a walk, sorted by score, each with a bit that says whether it was expanded. It
+// does the work of HNSW's two heaps.
+class Pool {
+ public:
+  // Keeps the best entries that fit, and marks them all as not expanded.
+  void Restart(size_t capacity) {
+    if (keys_.size() <= capacity) keys_.resize(capacity + 1);
+    capacity_ = capacity;
+    size_ = std::min(size_, capacity);
+    next_ = 0;
+    for (size_t i = 0; i < size_; ++i) keys_[i] &= ~kExpanded;
+  }
+  void Clear() { size_ = next_ = 0; }
+
+  size_t size() const { return size_; }
+  bool full() const { return size_ == capacity_; }
+  Slot slot(size_t i) const { return static_cast<uint32_t>(keys_[i]) >> 1; }
+  float score(size_t i) const {
+    return std::bit_cast<float>(FlipIfNegative(static_cast<int32_t>(keys_[i] >> 32)));
+  }
+
+  // Returns the entry's rank. A full pool drops its last entry.
+  size_t Insert(float score, Slot slot) {
+    const int64_t key = int64_t{FlipIfNegative(std::bit_cast<int32_t>(score))} << 32 | slot << 1;
+    int64_t* place = keys_.data();
+    // A search without branches: they would be mispredicted half the time.
+    keys_[size_] = INT64_MAX;
+    for (size_t length = size_ + 1; length > 1;) {
+      const size_t half = length / 2;
+      place += half & -static_cast<size_t>(place[half - 1] < key);
+      length -= half;
+    }
+    const size_t rank = place - keys_.data();
+    std::memmove(place + 1, place, (size_ - rank) * sizeof(key));
+    *place = key;
+    size_ += static_cast<size_t>(size_ < capacity_);
+    next_ = std::min(next_, rank);
+    return rank;
+  }
+  void DropLast() { --size_; }
+
+  bool has_next() const { return next_ < size_; }
+  // The rank of the best entry that was not expanded.
+  size_t next() const { return next_; }
+  Slot Expand() {
+    const Slot expanded = slot(next_);
+    keys_[next_] |= kExpanded;
+    while (next_ < size_ && (keys_[next_] & kExpanded) != 0) ++next_;
+    return expanded;
+  }
+
+ private:
+  static constexpr int64_t kExpanded = 1;
+
+  // Makes the bits of floats sort as signed integers, and is its own inverse.
+  static int32_t FlipIfNegative(int32_t bits) { return bits ^ (bits >> 31 & INT32_MAX); }
+
+  std::vector<int64_t> keys_;  // score << 32 | slot << 1 | expanded, with one spare at the end.
+  size_t capacity_ = 0;
+  size_t size_ = 0;
+  size_t next_ = 0;
+};
+
+}  // namespace sixhop

@@ -1,0 +1,87 @@
+#include "core/hnsw/prune.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace sixhop {
+namespace {
+
+// Above 1, a candidate is dropped only for a clearly better route. Without this slack, the links
+// inside a tight cluster would cover every link out of it by chance.
+const float kCoverFactor = getenv("ALPHA") ? atof(getenv("ALPHA")) : 1.1F;
+// The near candidate whose score says how fine the comparisons must be.
+constexpr size_t kTypicalRank = 4;
+
+bool NeedOriginals(const VectorTable& vectors, Slot node, std::span<const Candidate> sorted) {
+  const size_t rank = std::min(kTypicalRank, sorted.size() / 2);
+  return !sorted.empty() && !Scorer::PeerCodesResolve(vectors, node, sorted[rank].score);
+}
+
+}  // namespace
+
+void Pruner::Score(const VectorTable& vectors, Slot node, std::span<const Link> links,
+                   std::vector<Candidate>& candidates) {
+  slots_.resize(links.size());
+  scores_.resize(links.size());
+  std::ranges::transform(links, slots_.begin(), &Link::target);
+  for (const bool refined : {false, true}) {
+    scorer_.AimAtPeer(vectors, node, refined);
+    scorer_.Prefetch(slots_);
+    scorer_.Score(slots_, scores_.data());
+    const size_t unresolved = std::ranges::count_if(
+        scores_, [&](float score) { return !Scorer::PeerCodesResolve(vectors, node, score); });
+    if (unresolved <= std::min(kTypicalRank, links.size() / 2)) break;
+  }
+  for (size_t i = 0; i < links.size(); ++i) candidates.push_back({scores_[i], links[i]});
+}
+
+std::span<const Link> Pruner::Choose(const VectorTable& vectors, Slot node,
+                                     std::vector<Candidate>& candidates, size_t limit) {
+  return Extend(vectors, node, {}, candidates, limit);
+}
+
+std::span<const Link> Pruner::Extend(const VectorTable& vectors, Slot node,
+                                     std::span<const Candidate> kept,
+                                     std::vector<Candidate>& candidates, size_t limit) {
+  std::ranges::sort(candidates, {}, &Candidate::score);
+  const bool refined = NeedOriginals(vectors, node, candidates);
+  chosen_.clear();
+  for (const Candidate& link : kept) {
+    chosen_.push_back(link.link);
+    DropCovered(vectors, link, refined, candidates, 0);
+  }
+  size_t anchors = std::ranges::count_if(candidates, [](Candidate c) { return c.link.anchor(); });
+  for (size_t i = 0; i < candidates.size() && chosen_.size() < limit; ++i) {
+    const Candidate candidate = candidates[i];
+    if (candidate.link.anchor()) {
+      --anchors;
+    } else if (chosen_.size() + anchors >= limit) {
+      continue;
+    }
+    chosen_.push_back(candidate.link);
+    if (chosen_.size() < limit) DropCovered(vectors, candidate, refined, candidates, i + 1);
+  }
+  return chosen_;
+}
+
+void Pruner::DropCovered(const VectorTable& vectors, Candidate chosen, bool refined,
+                         std::vector<Candidate>& candidates, size_t begin) {
+  while (begin < candidates.size() && candidates[begin].score < chosen.score) ++begin;
+  const size_t count = candidates.size() - begin;
+  if (count == 0) return;
+  slots_.resize(count);
+  scores_.resize(count);
+  for (size_t i = 0; i < count; ++i) slots_[i] = candidates[begin + i].link.target();
+  scorer_.AimAtPeer(vectors, chosen.link.target(), refined);
+  scorer_.Score(slots_, scores_.data());
+  size_t end = begin;
+  for (size_t i = 0; i < count; ++i) {
+    const Candidate candidate = candidates[begin + i];
+    candidates[end] = candidate;
+    end += static_cast<size_t>(candidate.link.anchor()) |
+           static_cast<size_t>(kCoverFactor * scores_[i] >= candidate.score);
+  }
+  candidates.resize(end);
+}
+
+}  // namespace sixhop

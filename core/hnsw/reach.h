@@ -1,0 +1,20 @@
+// Which nodes a search can get to, and the mending of those that it cannot.
+#pragma once
+
+#include <vector>
+
+#include "core/base/bitset.h"
+#include "core/hnsw/linker.h"
+
+namespace sixhop {
+
+// The nodes that the base layer leads to from the entry. A reader may call it.
+Bitset FindReachable(const Graph& graph);
+
+// Anchors nodes until all are reachable.
+void ConnectUnreachable(Linker& linker);
+
+// The nodes with so few links to them that a search may pass them by.
+std::vector<Slot> FindRemote(const Graph& graph);
+
+}  // namespace sixhop

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "core/base/bitset.h"
+#include "core/hnsw/graph.h"
+#include "core/hnsw/pool.h"
+#include "core/hnsw/visited.h"
+#include "core/vectors/scorer.h"
+
+namespace sixhop {
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// The slots that a search may return. A walk crosses the others as bridges.
+struct Matches {
+  const Bitset* slots = nullptr;
+  Slot excluded = kNoSlot;
+
+  bool Contains(Slot slot) const { return slot != excluded && slots->Contains(slot); }
+
+  // Calls `visit` with the matches among a node and its copies, up to `limit` of them.
+  template <class Visit>
+  void ForEachAt(const Graph& graph, Slot node, size_t limit, Visit visit) const {
+    for (Slot slot = node; slot != kNoSlot && limit > 0; slot = graph.next_copy(slot)) {
+      if (!Contains(slot)) continue;
+      visit(slot);
+      --limit;
+    }
+  }
+};
+
+// How far a walk goes. It expands the `ef` best nodes, and every node within its *reach*: the score
+// of the k-th best match, plus a margin. So a hard query, with many nodes at nearly that score,
+// gets more work than an easy one.
+struct Effort {
+  uint32_t k = 1;
+  uint32_t ef = 1;
+  // The share of Scorer::Gap that the reach adds. Unless it is 0, the reach also covers the error.
+  float margin = 0;
+  // The most nodes within reach that the pool holds. At least ef.
+  uint32_t capacity = 1;
+  // The pool of the upper layers.
+  uint32_t upper_ef = 1;
+  // Matches above this score are of no interest.
+  float ceiling = kInfinity;
+  // The walk gives up once it has scored this many nodes in one layer.
+  uint64_t max_scores = std::numeric_limits<uint64_t>::max();
+};
+
+// Searches a graph, layer by layer. One thread uses it at a time; reusing it avoids allocations.
+class Walker {
+ public:
+  // Starts at `entry`, and keeps to the slots below `limit`. The graph and the scorer must outlive
+  // the search.
+  void Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer);
+
+  // Searches one layer, from the nodes that the layer before has left in the pool. Without
+  // `matches`, every node is one. Returns false if it gave up.
+  bool Walk(int layer, const Effort& effort, const Matches* matches = nullptr);
+  // Walks every layer from the entry's down to the one above `layer`.
+  void DescendTo(int layer, uint32_t ef);
+
+  // Whether the last walk's scores were too coarse for its neighbourhood. If so, refine the scorer
+  // and start again.
+  bool NeedsRefining() const;
+  // Whether the pool reaches as far as the last walk's k-th match, or its ceiling.
+  bool CoversMatches() const;
+
+  const Pool& pool() const { return pool_; }
+  // The nodes expanded in each layer since Start.
+  std::span<const uint32_t> hops() const { return {hops_, static_cast<size_t>(top_layer_) + 1}; }
+
+ private:
+  // Expands the best node, and starts loading the codes of its new neighbours.
+  void Fetch(int layer);
+  // Scores the slots, and keeps those that beat the threshold.
+  void Consider(int layer, std::span<const Slot> slots);
+  void CountMatches(float score, Slot node);
+  void SetKth(float score, Slot node);
+  void Trim();
+
+  const Graph* graph_ = nullptr;
+  Scorer* scorer_ = nullptr;
+  const Matches* matches_ = nullptr;
+  size_t limit_ = 0;
+  int top_layer_ = 0;
+  Effort effort_;
+
+  Pool pool_;
+  Pool best_matches_;
+  Visited visited_;
+  float kth_ = kInfinity;
+  float reach_ = kInfinity;
+  float threshold_ = kInfinity;  // A node must score below this to enter the pool.
+  uint32_t hops_[Graph::kMaxLevel + 1] = {};
+};
+
+}  // namespace sixhop

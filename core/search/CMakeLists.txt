@@ -1,0 +1,1 @@
+sixhop_library(sixhop_search LINK sixhop_hnsw)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/hnsw/walker.h"
+#include "core/model/search.h"
+
+namespace sixhop {
+
+// What the planner knows of a collection and a filter.
+struct Census {
+  uint64_t vectors = 0;
+  uint64_t matches = 0;
+  uint64_t pending = 0;
+  uint64_t graph_threshold = 0;
+  bool has_graph = false;
+  bool filtered = false;
+};
+
+struct Route {
+  Plan plan = Plan::kScan;  // Never kWalkThenScan, which is what becomes of a walk that gives up.
+  Effort effort;            // For a walk.
+  uint64_t cost = 0;        // Roughly, in scanned codes.
+};
+
+// Picks the cheapest route that finds the `k` nearest matches. A pure function.
+Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k);
+
+}  // namespace sixhop

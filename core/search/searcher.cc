@@ -1,0 +1,103 @@
+#include "core/search/searcher.h"
+
+#include <bit>
+#include <cmath>
+
+namespace sixhop {
+namespace {
+
+// A scan gathers this many slots at a time, and notices cancellation in between.
+constexpr size_t kScanBlockSlots = 8'192;
+// Scores of distances this small underflow, which blinds a walk.
+constexpr float kMinWalkDistance = 1e-16F;
+
+}  // namespace
+
+absl::StatusOr<std::span<const Neighbour>> Searcher::Search(const SearchSpace& space,
+                                                            std::span<const float> query,
+                                                            uint32_t k, const SearchOptions& options,
+                                                            const Cancellation& cancellation,
+                                                            Diagnostics& diagnostics) {
+  const Route route = PlanSearch(space.census, options, k);
+  const float max_distance = options.max_distance.value_or(kInfinity);
+  const Scorer::Counts before = scorer_.counts();
+  diagnostics.plan = route.plan;
+  scorer_.Aim(space.vectors, query);
+
+  bool answered = false;
+  if (route.plan == Plan::kWalk || route.plan == Plan::kFilteredWalk) {
+    answered = Walk(space, route.effort, max_distance);
+    if (options.diagnostics) diagnostics.hops.assign(walker_.hops().begin(), walker_.hops().end());
+    if (!answered) diagnostics.plan = Plan::kWalkThenScan;
+  }
+  if (!answered) {
+    shortlist_.Start(scorer_, space.points, k, max_distance);
+    SIXHOP_RETURN_IF_ERROR(ScanMatches(space, route.plan == Plan::kExact, cancellation));
+  }
+  const std::span<const Neighbour> nearest = shortlist_.Settle();
+
+  diagnostics.code_distance_count = scorer_.counts().code - before.code;
+  diagnostics.exact_distance_count = scorer_.counts().exact - before.exact;
+  diagnostics.vector_count = space.census.vectors;
+  diagnostics.match_count = space.census.matches;
+  return nearest;
+}
+
+bool Searcher::Walk(const SearchSpace& space, Effort effort, float max_distance) {
+  const Graph& graph = space.graph;
+  const size_t limit = space.matches.slots->size();
+  // Where every slot is a match, the walk need not look any of them up.
+  const Matches* matches = space.census.matches == limit ? nullptr : &space.matches;
+  effort.ceiling = scorer_.ScoreOf(max_distance);
+  while (true) {
+    walker_.Start(graph, graph.entry(), limit, scorer_);
+    walker_.DescendTo(0, effort.upper_ef);
+    if (!walker_.Walk(0, effort, matches)) return false;
+    if (!walker_.NeedsRefining()) break;
+    scorer_.Refine();
+  }
+  if (matches != nullptr && !walker_.CoversMatches()) return false;
+
+  shortlist_.Start(scorer_, space.points, effort.k, max_distance);
+  const Pool& pool = walker_.pool();
+  for (size_t i = 0; i < pool.size(); ++i) {
+    space.matches.ForEachAt(graph, pool.slot(i), effort.k,
+                            [&](Slot slot) { shortlist_.Offer(pool.score(i), slot); });
+  }
+  shortlist_.Settle();
+
+  slots_.clear();
+  for (const Slot slot : space.pending) {
+    if (space.matches.Contains(slot)) slots_.push_back(slot);
+  }
+  shortlist_.Scan(slots_);
+  const std::span<const Neighbour> nearest = shortlist_.Settle();
+  if (nearest.size() < effort.k) return max_distance < kInfinity;
+  const float farthest = std::abs(nearest.back().distance);
+  return farthest == 0 || farthest > kMinWalkDistance;
+}
+
+absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
+                                   const Cancellation& cancellation) {
+  const std::span<const uint64_t> words = space.matches.slots->words();
+  slots_.resize(kScanBlockSlots + 64);
+  for (size_t word = 0; word < words.size();) {
+    if (word > 0) SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    size_t count = 0;
+    for (; word < words.size() && count < kScanBlockSlots; ++word) {
+      for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
+        const Slot slot = word * 64 + std::countr_zero(bits);
+        slots_[count] = slot;
+        count += static_cast<size_t>(slot != space.matches.excluded);
+      }
+    }
+    if (exact) {
+      shortlist_.Measure({slots_.data(), count});
+    } else {
+      shortlist_.Scan({slots_.data(), count});
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sixhop

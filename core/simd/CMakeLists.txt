@@ -1,0 +1,7 @@
+sixhop_library(sixhop_simd LINK PkgConfig::hwy)
+# AVX-512 with VNNI, AVX2, NEON and portable code. The other targets would only cost build time.
+target_compile_definitions(
+  sixhop_simd
+  PRIVATE HWY_WANT_AVX3_DL
+          "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+target_compile_options(sixhop_simd PRIVATE -O3)

@@ -1,0 +1,1 @@
+sixhop_library(sixhop_vectors LINK sixhop_model sixhop_simd)
