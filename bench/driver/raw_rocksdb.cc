@@ -1,6 +1,7 @@
 #include "bench/driver/raw_rocksdb.h"
 
 #include <rocksdb/db.h>
+#include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
 #include <algorithm>
@@ -19,6 +20,11 @@ double WriteRawRocksDb(const std::string& folder, const Matrix& vectors, size_t 
   rocksdb::Options options;
   options.create_if_missing = true;
   options.compression = rocksdb::kNoCompression;
+  // As in Sixhop's store. With the defaults, flushes could stall the yardstick.
+  options.max_write_buffer_number = 3;
+  rocksdb::BlockBasedTableOptions table;
+  table.checksum = rocksdb::kXXH3;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   rocksdb::DB* opened = nullptr;
   ExitOnError(rocksdb::DB::Open(options, folder, &opened));
   const std::unique_ptr<rocksdb::DB> db(opened);
