@@ -1,0 +1,1 @@
+sixhop_test(engine_test LABELS concurrent LINK sixhop_engine_harness)

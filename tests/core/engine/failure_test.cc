@@ -1,0 +1,118 @@
+// A store that fails, and then works again.
+#include <string>
+#include <vector>
+
+#include "tests/core/engine/engine_fixture.h"
+
+namespace sixhop::test {
+namespace {
+
+absl::Status DiskFull() { return absl::ResourceExhaustedError("the disk is full"); }
+
+// The parameter says whether the failed commit was stored.
+class FailedCommitTest : public EngineFixture, public testing::WithParamInterface<When> {
+ protected:
+  bool stored() const { return GetParam() == When::kAfter; }
+
+  // Fails a batch that adds, replaces, patches and deletes.
+  void FailABatch() {
+    const std::vector<Point> points = Points(20, 190);
+    const std::vector<Operation> batch = {UpsertOf(points), Delete{{{"1", "2"}}},
+                                          UpdatePayload{{{"3"}}, R"({"t":9})"}};
+    store_.FailNext(Call::kCommit, GetParam(), DiskFull());
+    EXPECT_TRUE(Fails(docs_.handle().Write(batch), kExhausted, {"the disk is full"}));
+    if (stored()) Must(docs_.reference().Write(batch));
+  }
+
+  void ExpectWritesResume(CheckedCollection& collection) {
+    const std::vector<Point> points = Points(5, 500);
+    const std::vector<Operation> write = {UpsertOf(points)};
+    EXPECT_TRUE(Eventually([&] { return collection.handle().Write(write).ok(); }));
+    Must(collection.reference().Write(write));
+  }
+};
+
+TEST_P(FailedCommitTest, MemoryFollowsTheStoreAndWritesResume) {
+  Fill(200);
+  ExpectReadsAreRight();
+  docs_.WaitIndexed();
+  FailABatch();
+  ExpectWritesResume(docs_);
+  ExpectReadsAreRight();
+  docs_.WaitIndexed();
+  engine_.Restart(Stop::kClose);
+  ExpectReadsAreRight();
+}
+
+TEST_P(FailedCommitTest, ReadsGoOnWhileTheStoreStaysBroken) {
+  Fill(200);
+  const Reference before = docs_.reference();
+  store_.SetHook(Call::kResume, When::kBefore, DiskFull);
+  FailABatch();
+  const Reference after = std::exchange(docs_.reference(), before);
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    EXPECT_TRUE(Fails(docs_.handle().Write({{Delete{{{"7"}}}}}), kExhausted, {"the disk is full"}));
+    ExpectReadsAreRight();
+  }
+  store_.SetHook(Call::kResume, When::kBefore, nullptr);
+  docs_.reference() = after;
+  ExpectWritesResume(docs_);
+  ExpectReadsAreRight();
+}
+
+TEST_P(FailedCommitTest, OtherCollectionsResumeToo) {
+  CheckedCollection other(engine_, {"other", kDimension});
+  Fill(200);
+  FailABatch();
+  ExpectWritesResume(other);
+  other.Verify();
+}
+
+TEST_P(FailedCommitTest, RestartShowsTheBatchWholeOrNotAtAll) {
+  Fill(200);
+  FailABatch();
+  engine_.Shut(Stop::kClose);
+  Must(store_.Resume());
+  engine_.Start(store_);
+  ExpectReadsAreRight();
+}
+
+TEST_P(FailedCommitTest, CatalogFollowsTheStore) {
+  Fill(10);
+  store_.FailNext(Call::kCommitCatalog, GetParam(), DiskFull());
+  EXPECT_TRUE(Fails(engine_->Create({"unsure", 2}), kExhausted));
+  EXPECT_TRUE(Eventually([&] { return engine_->Create({"next", 3}).ok(); }));
+  EXPECT_EQ(engine_->Find("unsure").ok(), stored());
+
+  store_.FailNext(Call::kCommitCatalog, GetParam(), DiskFull());
+  EXPECT_TRUE(Fails(engine_->Drop("docs"), kExhausted));
+  EXPECT_TRUE(Eventually([&] { return engine_->Create({"last", 3}).ok(); }));
+  for (int life = 0; life < 2; ++life) {
+    EXPECT_EQ(engine_->Find("unsure").ok(), stored());
+    EXPECT_EQ(engine_->Find("docs").ok(), !stored());
+    if (!stored()) {
+      ExpectWritesResume(docs_);
+      docs_.Verify();
+    }
+    engine_.Restart(Stop::kClose);
+  }
+}
+
+TEST_P(FailedCommitTest, FailedSnapshotLosesNothing) {
+  store_.SetHook(Call::kWriteCache, GetParam(), DiskFull);
+  Fill(300);
+  Fill(20, 300);
+  EXPECT_TRUE(Fails(engine_->Close(), kExhausted));
+  store_.SetHook(Call::kWriteCache, GetParam(), nullptr);
+  engine_.Restart(Stop::kAbandon);
+  docs_.WaitIndexed();
+  ExpectReadsAreRight();
+}
+
+INSTANTIATE_TEST_SUITE_P(, FailedCommitTest, testing::Values(When::kBefore, When::kAfter),
+                         [](const auto& test) {
+                           return test.param == When::kAfter ? "Stored" : "NotStored";
+                         });
+
+}  // namespace
+}  // namespace sixhop::test
