@@ -90,6 +90,18 @@ void Bin::Erase(const Term* term, Slot slot) {
   MergeIfSparse(at.leaf);
 }
 
+void Bin::ForEachValue(absl::FunctionRef<void(const Value&, std::vector<Slot>&)> visit) const {
+  std::vector<Slot> slots;
+  for (const Leaf& leaf : leaves_) {
+    for (uint32_t i = 0; i < leaf.size(); ++i) {
+      slots.push_back(leaf.slots[i]);
+      if (slots.size() < leaf.terms[i]->entries) continue;
+      visit(leaf.terms[i]->value, slots);
+      slots.clear();
+    }
+  }
+}
+
 void Bin::SplitLeaf(Position at) {
   leaves_.emplace(leaves_.begin() + at.leaf + 1);
   leaves_[at.leaf + 1].TakeTail(leaves_[at.leaf], at.offset);

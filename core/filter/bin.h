@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/bitset.h"
 #include "core/filter/value.h"
 #include "core/model/slot.h"
@@ -38,6 +39,7 @@ class Bin {
   const Value& first() const { return leaves_.front().terms.front()->value; }
   const Value& last() const { return leaves_.back().terms.back()->value; }
 
+  Position end() const { return {static_cast<uint32_t>(leaves_.size()), 0}; }
   // The first entry that is not before (value, slot), from the leaf `from_leaf` on.
   Position Seek(const Value& value, Slot slot = 0, uint32_t from_leaf = 0) const;
   // The term for `value`, or null if it has no entry. `at` is what Seek gave for it.
@@ -46,6 +48,9 @@ class Bin {
   void Insert(Position at, Term* term, Slot slot);
   // Takes the slot out of the bitmap too, so its other entries here must be erased as well.
   void Erase(const Term* term, Slot slot);
+
+  // Calls `visit` with each value, in order, and a list of its slots that it may change.
+  void ForEachValue(absl::FunctionRef<void(const Value&, std::vector<Slot>&)> visit) const;
 
   // Moves about the upper half to a new bin, keeping equal values together. Requires two values.
   Bin SplitOff();
@@ -69,7 +74,6 @@ class Bin {
     std::vector<Term*> terms;
   };
 
-  Position end() const { return {static_cast<uint32_t>(leaves_.size()), 0}; }
   const Term* TermAt(Position at) const { return leaves_[at.leaf].terms[at.offset]; }
   Position Advance(Position at, size_t entries) const;
   size_t Rank(Position at) const;

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
-
-#include "absl/container/inlined_vector.h"
+#include <utility>
 
 namespace sixhop {
 namespace {
@@ -25,15 +24,6 @@ Value Cut(const Value& value) {
 }
 
 size_t TermBytes(const Value& value) { return sizeof(Term) + value.text().size(); }
-
-// A string's bytes follow its term, so that a comparison misses the cache once.
-Term* NewTerm(const Value& value) {
-  char* const memory = static_cast<char*>(::operator new(TermBytes(value)));
-  if (!value.is_string()) return new (memory) Term{value};
-  char* const text = memory + sizeof(Term);
-  std::ranges::copy(value.text(), text);
-  return new (memory) Term{Value::String({text, value.text().size()})};
-}
 
 }  // namespace
 
@@ -79,10 +69,7 @@ Term* ValueIndex::Insert(const Value& value, Slot slot) {
       bins_.empty() ? bins_.emplace_back() : bins_[std::min(FindBin(value), bins_.size() - 1)];
   const Bin::Position at = bin.Seek(value, slot);
   Term* term = bin.TermNear(at, value);
-  if (term == nullptr) {
-    term = NewTerm(value);
-    term_bytes_ += TermBytes(value) + kAllocationOverheadBytes;
-  }
+  if (term == nullptr) term = NewTerm(value);
   ++term->entries;
   bin_bytes_ -= bin.memory_bytes();
   bin.Insert(at, term, slot);
@@ -102,6 +89,16 @@ void ValueIndex::Erase(Term* term, Slot slot) {
   }
   Release(term);
   --changes_until_rebalance_;
+}
+
+// A string's bytes follow its term, so that a comparison misses the cache once.
+Term* ValueIndex::NewTerm(const Value& value) {
+  term_bytes_ += TermBytes(value) + kAllocationOverheadBytes;
+  char* const memory = static_cast<char*>(::operator new(TermBytes(value)));
+  if (!value.is_string()) return new (memory) Term{value};
+  char* const text = memory + sizeof(Term);
+  std::ranges::copy(value.text(), text);
+  return new (memory) Term{Value::String({text, value.text().size()})};
 }
 
 void ValueIndex::Release(Term* term) {
@@ -129,16 +126,32 @@ void ValueIndex::RebalanceIfDue() {
   for (const Bin& bin : bins_) bin_bytes_ += bin.memory_bytes();
 }
 
+// Writers wait for this, so it goes through the entries in their order and searches for nothing.
 void ValueIndex::CopyRenumbered(const ValueIndex& other, std::span<const Slot> new_slots) {
-  absl::InlinedVector<Value, 4> values;
-  for (auto entry = other.terms_.begin(); entry != other.terms_.end();) {
-    const Slot slot = entry->first;
-    values.clear();
-    for (; entry != other.terms_.end() && entry->first == slot; ++entry) {
-      values.push_back(entry->second->value);
-    }
-    if (slot < new_slots.size() && new_slots[slot] != kNoSlot) Set(new_slots[slot], values);
+  std::vector<std::pair<Slot, Term*>> entries;
+  entries.reserve(other.terms_.size());
+  for (const Bin& old_bin : other.bins_) {
+    Bin bin;
+    old_bin.ForEachValue([&](const Value& value, std::vector<Slot>& slots) {
+      for (Slot& slot : slots) slot = slot < new_slots.size() ? new_slots[slot] : kNoSlot;
+      std::erase(slots, kNoSlot);
+      if (slots.empty()) return;
+      std::ranges::sort(slots);
+      Term* term = NewTerm(value);
+      term->entries = slots.size();
+      for (const Slot slot : slots) {
+        bin.Insert(bin.end(), term, slot);
+        entries.emplace_back(slot, term);
+      }
+    });
+    if (bin.size() > 0) bins_.push_back(std::move(bin));
   }
+  std::ranges::stable_sort(entries, {}, &std::pair<Slot, Term*>::first);
+  terms_.insert(entries.begin(), entries.end());
+  present_.Resize(entries.empty() ? 0 : size_t{entries.back().first} + 1);
+  for (const auto& [slot, term] : entries) present_.Set(slot);
+  point_count_ = present_.Count();
+  RebalanceIfDue();
 }
 
 void ValueIndex::AddBins(const Interval& interval, Bitset& into) const {

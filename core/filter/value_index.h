@@ -48,6 +48,7 @@ class ValueIndex {
   void AddBins(const Interval& interval, Bitset& into) const;
   Term* Insert(const Value& value, Slot slot);
   void Erase(Term* term, Slot slot);
+  Term* NewTerm(const Value& value);
   void Release(Term* term);
   void RebalanceIfDue();
 

@@ -20,7 +20,7 @@ thread_local std::unique_ptr<simdjson::dom::parser> spare_parser;
 
 // Reads up to the first fault, and returns whether there was none.
 bool ReadThrough(simdjson::simdjson_result<ondemand::value> value, size_t depth) {
-  ondemand::json_type type{};
+  ondemand::json_type type = ondemand::json_type::null;
   if (depth > kMaxLocatedDepth || value.type().get(type)) return false;
   switch (type) {
     case ondemand::json_type::object:
