@@ -8,7 +8,7 @@
 #include "storage/codec.h"
 #include "storage/cursor.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 using codec::Bank;
@@ -133,4 +133,4 @@ absl::Status CacheStore::Drop(ShardId shard, rocksdb::WriteBatch& batch,
   return absl::OkStatus();
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -8,7 +8,7 @@
 #include "core/model/store.h"
 #include "storage/live_database.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // Keeps caches as Store describes them. Thread-safe.
 //
@@ -36,4 +36,4 @@ class CacheStore {
   absl::flat_hash_set<ShardId> dropped_;
 };
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

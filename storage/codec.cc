@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace sixhop::codec {
+namespace sixhop::storage::codec {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "values are stored as they lie in RAM");
@@ -208,4 +208,4 @@ absl::StatusOr<ShardId> DecodeShard(std::string_view shard_prefix) {
   return reader.Finish("shard number", shard);
 }
 
-}  // namespace sixhop::codec
+}  // namespace sixhop::storage::codec

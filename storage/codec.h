@@ -11,7 +11,7 @@
 #include "core/base/status.h"
 #include "core/model/store.h"
 
-namespace sixhop::codec {
+namespace sixhop::storage::codec {
 
 inline constexpr uint32_t kFormatVersion = 1;
 
@@ -59,4 +59,4 @@ absl::StatusOr<CacheManifest> DecodeManifest(std::string_view bytes);
 // Returns the row's version, and replaces `vector`.
 absl::StatusOr<uint64_t> DecodeRow(std::string_view bytes, std::vector<float>& vector);
 
-}  // namespace sixhop::codec
+}  // namespace sixhop::storage::codec

@@ -4,7 +4,7 @@
 
 #include "storage/codec.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 struct Cursor::Parts {
   std::shared_ptr<const Database> database;
@@ -39,4 +39,4 @@ absl::Status Cursor::Visit(Visitor visit) {
   return FromRocks(iterator.status());
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

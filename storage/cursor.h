@@ -8,7 +8,7 @@
 #include "core/base/status.h"
 #include "storage/database.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // The entries whose keys begin with a prefix, as of `snapshot` or else of the cursor's making.
 class Cursor {
@@ -28,4 +28,4 @@ class Cursor {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "storage/codec.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -113,4 +113,4 @@ absl::Status DataFolder::MarkCreated() {
   return Sync(root_);
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -5,7 +5,7 @@
 
 #include "core/base/status.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // A data folder that is ours, has our format, and is locked for as long as this object lives.
 class DataFolder {
@@ -38,4 +38,4 @@ class DataFolder {
 // The status of a failed file operation, with the codes that Store promises.
 absl::Status FileError(const std::filesystem::path& path, const std::error_code& error);
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -12,7 +12,7 @@
 #include "storage/data_folder.h"
 #include "storage/tuning.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 constexpr size_t kMaxWarningBytes = 1024;
@@ -215,4 +215,4 @@ absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesyste
   return FileError(path, error.code());
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

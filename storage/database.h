@@ -22,7 +22,7 @@ class Status;
 class WriteBatch;
 }  // namespace rocksdb
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // The column families.
 enum class Family { kMeta, kRows, kPayloads, kCaches };
@@ -87,4 +87,4 @@ class Database {
 // The files of the write-ahead log in a database's folder.
 absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesystem::path& path);
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 // For the manifest and the tables' indexes.
@@ -51,4 +51,4 @@ absl::Status LiveDatabase::CheckRoomToOpen(Database& failed) const {
                                                    (needed_bytes >> 20) + 1, " MiB are free"));
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

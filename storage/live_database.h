@@ -7,7 +7,7 @@
 #include "core/base/status.h"
 #include "storage/database.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // The Database that serves now. A failed one is replaced by opening the folder again, so that it
 // holds just what a restart would find. Until that succeeds, the failed one answers reads.
@@ -34,4 +34,4 @@ class LiveDatabase {
   std::shared_ptr<Database> current_;
 };
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

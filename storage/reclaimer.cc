@@ -8,7 +8,7 @@
 #include "storage/codec.h"
 #include "storage/cursor.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -183,4 +183,4 @@ absl::Status Reclaimer::Reclaim(const std::shared_ptr<Database>& database,
   return database->Write(finished);
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -11,7 +11,7 @@
 #include "core/model/store.h"
 #include "storage/live_database.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // Gives disk space back, on a thread of its own that rests most of the time. RocksDB alone would do
 // so only as new writes push old ones down. Thread-safe.
@@ -47,4 +47,4 @@ class Reclaimer {
   std::thread thread_;
 };
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

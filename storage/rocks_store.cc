@@ -14,7 +14,7 @@
 #include "storage/reclaimer.h"
 #include "storage/shard_views.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 // Covers an entry's prefix, header and framing in a batch.
@@ -156,6 +156,12 @@ class RocksStore final : public Store {
 };
 
 }  // namespace
+}  // namespace sixhop::storage
+
+namespace sixhop {
+
+using storage::Database;
+using storage::DataFolder;
 
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
                                                       const RocksStoreOptions& options) {
@@ -164,7 +170,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::pat
   SIXHOP_ASSIGN_OR_RETURN(std::shared_ptr<Database> database,
                           Database::Open(claimed->database(), mode, options));
   if (claimed->is_new()) SIXHOP_RETURN_IF_ERROR(claimed->MarkCreated());
-  return std::make_unique<RocksStore>(std::move(claimed), std::move(database), options);
+  return std::make_unique<storage::RocksStore>(std::move(claimed), std::move(database), options);
 }
 
 absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::path& folder,
@@ -175,7 +181,7 @@ absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::p
                                          " holds no data");
   }
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> logs,
-                          LogFiles(claimed->database()));
+                          storage::LogFiles(claimed->database()));
   const std::filesystem::path kept =
       folder / absl::StrCat("salvaged-", absl::ToUnixSeconds(absl::Now()));
   std::error_code error;
@@ -183,7 +189,7 @@ absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::p
   for (const std::filesystem::path& log : logs) {
     if (!error) std::filesystem::copy(log, kept, error);
   }
-  if (error) return FileError(kept, error);
+  if (error) return storage::FileError(kept, error);
   SIXHOP_RETURN_IF_ERROR(
       Database::Open(claimed->database(), Database::Mode::kSalvage, options).status());
   return kept;

@@ -8,7 +8,7 @@
 #include "storage/codec.h"
 #include "storage/cursor.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 using Source = std::shared_ptr<const Database>;
@@ -134,4 +134,4 @@ std::shared_ptr<ShardViews::View> ShardViews::CurrentView(ShardId shard) {
   return view;
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

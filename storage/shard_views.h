@@ -8,7 +8,7 @@
 #include "core/model/store.h"
 #include "storage/live_database.h"
 
-namespace sixhop {
+namespace sixhop::storage {
 
 // Hands out snapshots of single shards. Thread-safe.
 //
@@ -38,4 +38,4 @@ class ShardViews {
   absl::flat_hash_map<ShardId, std::shared_ptr<View>> views_;
 };
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -5,7 +5,7 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 
-namespace sixhop {
+namespace sixhop::storage {
 namespace {
 
 constexpr size_t kKiB = 1024;
@@ -102,4 +102,4 @@ std::vector<rocksdb::ColumnFamilyDescriptor> TunedFamilies() {
           {"caches", Caches(table)}};
 }
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

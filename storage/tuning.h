@@ -8,10 +8,10 @@ struct ColumnFamilyDescriptor;
 struct DBOptions;
 }  // namespace rocksdb
 
-namespace sixhop {
+namespace sixhop::storage {
 
 rocksdb::DBOptions TunedDatabase();
 // In the order of Family.
 std::vector<rocksdb::ColumnFamilyDescriptor> TunedFamilies();
 
-}  // namespace sixhop
+}  // namespace sixhop::storage

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <array>
+
+#include "server/convert.h"
+#include "server/service.h"
+#include "server/wire.h"
+#include "sixhop/v1/collection.pb.h"
+
+namespace sixhop::server {
+namespace {
+
+constexpr size_t kMaxListedCollections = 1'000;
+constexpr size_t kFramingBytesPerCollection = 8;
+
+using MetricPair = std::pair<Metric, v1::Metric>;
+constexpr std::array kMetrics = {MetricPair{Metric::kCosine, v1::METRIC_COSINE},
+                                 MetricPair{Metric::kL2, v1::METRIC_L2},
+                                 MetricPair{Metric::kDot, v1::METRIC_DOT}};
+
+v1::CollectionState ToMessage(CollectionState state) {
+  switch (state) {
+    case CollectionState::kLoading:
+      return v1::COLLECTION_STATE_LOADING;
+    case CollectionState::kReady:
+      return v1::COLLECTION_STATE_READY;
+    case CollectionState::kFailed:
+      return v1::COLLECTION_STATE_FAILED;
+  }
+  return v1::COLLECTION_STATE_UNSPECIFIED;
+}
+
+OptionsUpdate ReadOptions(const v1::CollectionOptions& options) {
+  OptionsUpdate update;
+  if (options.has_m()) update.m = options.m();
+  if (options.has_ef_construction()) update.ef_construction = options.ef_construction();
+  if (options.has_graph_threshold()) update.graph_threshold = options.graph_threshold();
+  return update;
+}
+
+void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
+  const CollectionConfig& config = info.config;
+  out.set_name(config.name);
+  out.set_dimension(config.dimension);
+  out.set_metric(std::ranges::find(kMetrics, config.metric, &MetricPair::first)->second);
+  out.mutable_options()->set_m(config.options.m);
+  out.mutable_options()->set_ef_construction(config.options.ef_construction);
+  out.mutable_options()->set_graph_threshold(config.options.graph_threshold);
+  out.mutable_aliases()->Add(info.aliases.begin(), info.aliases.end());
+  out.set_state(ToMessage(info.state));
+  out.set_error(StatusText(info.error));
+  out.set_point_count(info.point_count);
+  out.set_vector_count(info.vector_count);
+  out.set_pending_count(info.pending_count);
+  out.set_indexed(info.indexed);
+  out.set_memory_bytes(info.memory_bytes);
+  out.mutable_indexed_fields()->Add(info.indexed_fields.begin(), info.indexed_fields.end());
+  out.set_simd_target(std::string(Engine::SimdTarget()));
+}
+
+template <class Response>
+absl::Status Answer(const absl::StatusOr<CollectionInfo>& info, Response& response) {
+  if (info.ok()) WriteInfo(*info, *response.mutable_collection());
+  return info.status();
+}
+
+absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
+                    v1::CreateResponse& response) {
+  const auto* metric = std::ranges::find(kMetrics, request.metric(), &MetricPair::second);
+  if (metric == kMetrics.end()) {
+    return UnknownEnumValue("metric", request.metric(), *v1::Metric_descriptor());
+  }
+  return Answer(call.engine.Create({.name = request.name(),
+                                    .dimension = request.dimension(),
+                                    .metric = metric->first,
+                                    .options = ReadOptions(request.options()).AppliedTo({})}),
+                response);
+}
+
+absl::Status Get(const CallContext& call, const v1::CollectionServiceGetRequest& request,
+                 v1::CollectionServiceGetResponse& response) {
+  return Answer(call.engine.Describe(request.name()), response);
+}
+
+// So that it tells of a collection's loading while the workers all wait for that.
+bool GetIsQuick(const Engine& /*engine*/, const v1::CollectionServiceGetRequest& /*request*/) {
+  return true;
+}
+
+absl::Status List(const CallContext& call, const v1::ListRequest& request,
+                  v1::ListResponse& response) {
+  const size_t limit = request.limit() == 0
+                           ? kMaxListedCollections
+                           : std::min<size_t>(request.limit(), kMaxListedCollections);
+  auto& page = *response.mutable_collections();
+  size_t bytes = 0;
+  // One more than fits tells whether another page follows.
+  for (const CollectionInfo& info : call.engine.List(request.after(), limit + 1)) {
+    WriteInfo(info, *page.Add());
+    bytes += page.rbegin()->ByteSizeLong() + kFramingBytesPerCollection;
+    if (page.size() > 1 && (std::cmp_greater(page.size(), limit) || bytes > kMaxPageBytes)) {
+      page.RemoveLast();
+      response.set_next_after(page.rbegin()->name());
+      break;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Update(const CallContext& call, const v1::UpdateRequest& request,
+                    v1::UpdateResponse& response) {
+  return Answer(call.engine.Update(request.name(), ReadOptions(request.options())), response);
+}
+
+absl::Status Rebuild(const CallContext& call, const v1::RebuildRequest& request,
+                     v1::RebuildResponse& /*response*/) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.name()));
+  return collection.Rebuild();
+}
+
+absl::Status Drop(const CallContext& call, const v1::DropRequest& request,
+                  v1::DropResponse& /*response*/) {
+  return call.engine.Drop(request.name());
+}
+
+absl::Status UpdateAliases(const CallContext& call, const v1::UpdateAliasesRequest& request,
+                           v1::UpdateAliasesResponse& /*response*/) {
+  std::vector<AliasChange> changes;
+  changes.reserve(request.changes_size());
+  for (const v1::AliasChange& change : request.changes()) {
+    changes.push_back({change.alias(), change.collection()});
+  }
+  return call.engine.UpdateAliases(changes);
+}
+
+}  // namespace
+
+Service CollectionService() {
+  return {"sixhop.v1.CollectionService",
+          {
+              Unary("Create", Lane::kCatalog, Create),
+              Unary("Get", Lane::kRead, Get, GetIsQuick),
+              Unary("List", Lane::kRead, List),
+              Unary("Update", Lane::kCatalog, Update),
+              Unary("Rebuild", Lane::kWrite, Rebuild),
+              Unary("Drop", Lane::kCatalog, Drop),
+              Unary("UpdateAliases", Lane::kCatalog, UpdateAliases),
+          }};
+}
+
+}  // namespace sixhop::server

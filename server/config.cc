@@ -1,0 +1,183 @@
+#include "server/config.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace sixhop::server {
+namespace {
+
+constexpr size_t kMaxThreads = 1'024;
+constexpr std::string_view kVariablePrefix = "SIXHOP_";
+// The command-line client reads these, often in the server's shell.
+constexpr std::array<std::string_view, 2> kClientVariables = {"SIXHOP_ADDRESS", "SIXHOP_API_KEY"};
+
+absl::Status SetDataDir(const std::string& value, Config& config) {
+  if (value.empty()) return absl::InvalidArgumentError("is empty; name a folder");
+  config.data_dir = value;
+  return absl::OkStatus();
+}
+
+absl::Status SetListen(const std::string& value, Config& config) {
+  SIXHOP_ASSIGN_OR_RETURN(config.listen, ParseListenAddress(value));
+  if (config.listen.IsLoopback()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      Quote(value) +
+      " is not a loopback address, and the server has no API keys to keep others out; use "
+      "127.0.0.1, and reach it from elsewhere through a tunnel or a proxy that checks callers");
+}
+
+absl::Status SetThreads(const std::string& value, Config& config) {
+  if (absl::SimpleAtoi(value, &config.threads) && config.threads <= kMaxThreads) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(Quote(value), " is not a number from 0 to ", kMaxThreads));
+}
+
+absl::Status SetLogLevel(const std::string& value, Config& config) {
+  constexpr std::array<std::string_view, 4> kLevels = {"debug", "info", "warning", "error"};
+  const auto* level = std::ranges::find(kLevels, absl::AsciiStrToLower(value));
+  if (level == kLevels.end()) {
+    return absl::InvalidArgumentError(Quote(value) + " is not debug, info, warning or error");
+  }
+  config.log_level = static_cast<LogLevel>(level - kLevels.begin());
+  return absl::OkStatus();
+}
+
+struct Setting {
+  const char* name;
+  const char* value_name;
+  const char* help;
+  absl::Status (*set)(const std::string& value, Config& config);
+};
+
+constexpr char kConfigSetting[] = "config";
+constexpr std::array kSettings = {
+    Setting{"data-dir", "DIR", "The folder of the stored data (default ./data)", SetDataDir},
+    Setting{"listen", "HOST:PORT",
+            "A loopback address; port 0 picks a free one (default 127.0.0.1:6606)", SetListen},
+    Setting{"threads", "N", "Threads for calls, and as many for indexing (default: one a core)",
+            SetThreads},
+    Setting{"log-level", "LEVEL", "debug, info, warning or error (default info)", SetLogLevel},
+    Setting{kConfigSetting, "FILE", "A file of lines such as: data-dir = \"/var/lib/sixhop\"",
+            [](const std::string& /*value*/, Config& /*config*/) { return absl::OkStatus(); }},
+};
+
+struct Value {
+  std::string text;
+  std::string origin;  // For messages.
+};
+
+// By the setting's name. The first source to give a value keeps it.
+using Values = std::map<std::string, Value>;
+
+// Takes DATA_DIR and data_dir for data-dir.
+absl::Status Offer(std::string_view name, Value value, Values& values) {
+  std::string folded = absl::AsciiStrToLower({name.data(), name.size()});
+  std::ranges::replace(folded, '_', '-');
+  if (std::ranges::none_of(kSettings, [&](const Setting& known) { return folded == known.name; })) {
+    return absl::InvalidArgumentError(value.origin + " is not a setting; --help lists them");
+  }
+  values.emplace(std::move(folded), std::move(value));
+  return absl::OkStatus();
+}
+
+absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values, Config& config) {
+  CLI::App app("The Sixhop vector database server.", "sixhop-server");
+  app.footer(
+      "Every setting is also a variable, such as SIXHOP_DATA_DIR, and a key of the --config file.\n"
+      "A flag beats a variable, and a variable beats the file.");
+  app.set_version_flag("--version", "sixhop-server " SIXHOP_VERSION);
+  for (const Setting& setting : kSettings) {
+    const std::string flag = std::string("--") + setting.name;
+    const auto take = [&, flag](const std::string& text) { values[setting.name] = {text, flag}; };
+    app.add_option_function<std::string>(flag, take, setting.help)
+        ->type_name(setting.value_name)
+        ->take_last();
+  }
+  app.add_flag("--salvage", config.salvage,
+               "Give up the writes from the first damage in the log on, and exit");
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    config.text_to_print = app.help();
+  } catch (const CLI::CallForVersion& version) {
+    config.text_to_print = std::string(version.what()) + '\n';
+  } catch (const CLI::ParseError& error) {
+    return absl::InvalidArgumentError(std::string(error.what()) + "; --help lists the flags");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadEnvironment(const std::vector<std::string>& environment, Values& values) {
+  for (const std::string& entry : environment) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (!name.starts_with(kVariablePrefix) || std::ranges::count(kClientVariables, name) > 0) {
+      continue;
+    }
+    Value value{entry.substr(std::min(entry.size(), name.size() + 1)), "variable " + Quote(name)};
+    SIXHOP_RETURN_IF_ERROR(Offer(name.substr(kVariablePrefix.size()), std::move(value), values));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadFile(const std::string& path, Values& values) {
+  std::ifstream file(path);
+  const std::vector<CLI::ConfigItem> items = CLI::ConfigTOML().from_config(file);
+  if (!file.eof()) return absl::InvalidArgumentError("cannot read the config file " + Quote(path));
+
+  Values found;
+  for (const CLI::ConfigItem& item : items) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    std::string key = item.fullname();
+    if (key.starts_with(kByteOrderMark)) key.erase(0, kByteOrderMark.size());
+    // A first line that holds only the mark and a comment, or a section's start or end.
+    if (key.empty() || item.name == "++" || item.name == "--") continue;
+    const std::string origin = "key " + Quote(key) + " of " + Quote(path);
+    const size_t known = found.size();
+    SIXHOP_RETURN_IF_ERROR(Offer(key, {item.inputs.empty() ? "" : item.inputs[0], origin}, found));
+    // CLI11 starts a comment at a "#" even within quotes, which leaves the first quote behind.
+    if (item.inputs.size() != 1 || found.size() == known || item.inputs[0].starts_with('"') ||
+        item.inputs[0].starts_with('\'')) {
+      return absl::InvalidArgumentError(origin +
+                                        " needs one value, given once, in quotes and without '#'");
+    }
+    if (found.contains(kConfigSetting)) {
+      return absl::InvalidArgumentError(origin + " is not allowed: one file cannot name another");
+    }
+  }
+  values.merge(found);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Config> ReadConfig(const std::vector<std::string>& arguments,
+                                  const std::vector<std::string>& environment) {
+  // CLI11 is given only the flags: it would let the file beat the environment, and pass over
+  // unknown keys and variables.
+  Config config;
+  Values values;
+  SIXHOP_RETURN_IF_ERROR(ReadFlags(arguments, values, config));
+  if (!config.text_to_print.empty()) return config;
+  SIXHOP_RETURN_IF_ERROR(ReadEnvironment(environment, values));
+  if (const auto file = values.find(kConfigSetting); file != values.end()) {
+    SIXHOP_RETURN_IF_ERROR(ReadFile(file->second.text, values));
+  }
+  for (const Setting& setting : kSettings) {
+    if (const auto value = values.find(setting.name); value != values.end()) {
+      SIXHOP_RETURN_IF_ERROR(
+          Annotate(setting.set(value->second.text, config), value->second.origin));
+    }
+  }
+  return config;
+}
+
+}  // namespace sixhop::server

@@ -1,0 +1,43 @@
+#include "server/listen_address.h"
+
+#include <arpa/inet.h>
+
+#include <charconv>
+#include <optional>
+
+#include "absl/strings/match.h"
+
+namespace sixhop::server {
+namespace {
+
+// Empty if `host` is no IP address.
+std::optional<bool> IsLoopbackAddress(const std::string& host) {
+  in_addr v4{};
+  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+  in6_addr v6{};
+  if (host.starts_with('[') && host.ends_with(']') &&
+      inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &v6) == 1) {
+    return IN6_IS_ADDR_LOOPBACK(&v6);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool ListenAddress::IsLoopback() const { return IsLoopbackAddress(host).value_or(false); }
+
+absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon != std::string_view::npos) {
+    ListenAddress address{.host = std::string(text.substr(0, colon))};
+    if (absl::EqualsIgnoreCase(address.host, "localhost")) address.host = ListenAddress{}.host;
+    const char* end = text.data() + text.size();
+    const auto port = std::from_chars(text.data() + colon + 1, end, address.port);
+    if (port.ec == std::errc{} && port.ptr == end && IsLoopbackAddress(address.host))
+      return address;
+  }
+  return absl::InvalidArgumentError(
+      Quote(text) + " is not an IP address and a port; write 127.0.0.1:6606, or [::1]:6606");
+}
+
+}  // namespace sixhop::server

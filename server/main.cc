@@ -1,0 +1,123 @@
+// sixhop-server: joins the store, the engine and the gRPC server.
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/engine/engine.h"
+#include "server/config.h"
+#include "server/logging.h"
+#include "server/server.h"
+#include "storage/rocks_store.h"
+
+namespace sixhop::server {
+namespace {
+
+constexpr int kFailureExit = 1;
+constexpr int kUsageExit = 2;
+
+std::vector<std::string> Strings(char** list) {
+  std::vector<std::string> strings;
+  while (*list != nullptr) strings.emplace_back(*list++);
+  return strings;
+}
+
+// Threads inherit the mask, so from here on these signals wait for sigwait.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+void PrepareProcess() {
+  // A closed log or a limit on file size should fail one write, not end the server.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Every table and every connection is an open file.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+RocksStoreOptions StoreOptions() {
+  return {.on_warning = [](std::string_view message) {
+    Log(LogLevel::kWarning, "storage: " + std::string(message));
+  }};
+}
+
+EngineOptions MakeEngineOptions(const Config& config) {
+  EngineOptions options;
+  options.threads = config.threads;
+  options.on_error = [](std::string_view collection, const absl::Status& error) {
+    Log(LogLevel::kError, absl::StrCat("collection ", Quote(collection), ": ", error.message()));
+  };
+  return options;
+}
+
+absl::Status Salvage(const Config& config) {
+  SIXHOP_ASSIGN_OR_RETURN(const std::filesystem::path kept,
+                          SalvageRocksStore(config.data_dir, StoreOptions()));
+  Announce("the data folder opens again; a copy of its old log is in " + Quote(kept.native()));
+  return absl::OkStatus();
+}
+
+absl::Status Serve(const Config& config) {
+  const sigset_t stop_signals = BlockStopSignals();
+  const absl::StatusOr<std::unique_ptr<Store>> store =
+      OpenRocksStore(config.data_dir, StoreOptions());
+  if (absl::IsDataLoss(store.status())) {
+    return absl::DataLossError(
+        absl::StrCat(store.status().message(),
+                     "; restore a copy of the data folder. If only its log is damaged, ",
+                     "sixhop-server --salvage keeps every write before the damage"));
+  }
+  SIXHOP_RETURN_IF_ERROR(store.status());
+  SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine,
+                          Engine::Open(**store, MakeEngineOptions(config)));
+  SIXHOP_ASSIGN_OR_RETURN(
+      std::unique_ptr<Server> server,
+      Server::Start(*engine, {.listen = config.listen, .limits = LimitsForCores(config.threads)}));
+  Announce(absl::StrCat("sixhop-server " SIXHOP_VERSION " listening on ",
+                        server->address().ToString(), " with SIMD target ",
+                        std::string(Engine::SimdTarget()), ", data in ",
+                        Quote(config.data_dir.native())));
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  Log(LogLevel::kInfo, "shutting down");
+  server.reset();
+  return Annotate(engine->Close(), "every write is stored, but a graph snapshot is not");
+}
+
+int Main(char** arguments) {
+  StartLogging(LogLevel::kInfo);
+  const absl::StatusOr<Config> config = ReadConfig(Strings(arguments), Strings(environ));
+  if (!config.ok()) {
+    Log(LogLevel::kError, std::string(config.status().message()));
+    return kUsageExit;
+  }
+  if (!config->text_to_print.empty()) {
+    std::fputs(config->text_to_print.c_str(), stdout);
+    return 0;
+  }
+  StartLogging(config->log_level);
+  PrepareProcess();
+  const absl::Status status = config->salvage ? Salvage(*config) : Serve(*config);
+  if (status.ok()) return 0;
+  Log(LogLevel::kError, std::string(status.message()));
+  return kFailureExit;
+}
+
+}  // namespace
+}  // namespace sixhop::server
+
+int main(int /*argc*/, char** argv) { return sixhop::server::Main(argv + 1); }

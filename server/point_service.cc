@@ -1,0 +1,79 @@
+#include "server/convert.h"
+#include "server/operations.h"
+#include "server/service.h"
+#include "sixhop/v1/point.pb.h"
+
+namespace sixhop::server {
+namespace {
+
+template <class Request, class Response>
+absl::Status WriteOne(const CallContext& call, const Request& request, Response& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Operation operation, ReadOperation(request));
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> changed,
+                          collection.Write({&operation, 1}, call.cancellation));
+  response.set_changed(changed.front());
+  return absl::OkStatus();
+}
+
+absl::Status Batch(const CallContext& call, const v1::BatchRequest& request,
+                   v1::BatchResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<Operation> operations, ReadOperations(request));
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> changed,
+                          collection.Write(operations, call.cancellation));
+  response.mutable_changed()->Add(changed.begin(), changed.end());
+  return absl::OkStatus();
+}
+
+absl::Status Get(const CallContext& call, const v1::GetRequest& request,
+                 v1::GetResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Projection projection,
+                          ReadProjection(request.vectors(), request.omit_payload(), kMaxPageBytes));
+  const std::vector<std::string_view> ids(request.ids().begin(), request.ids().end());
+  SIXHOP_ASSIGN_OR_RETURN(GetResult result, collection.Get(ids, projection, call.cancellation));
+  for (Point& point : result.points) WritePoint(point, request.vectors(), *response.add_points());
+  response.set_remaining(result.remaining);
+  return absl::OkStatus();
+}
+
+absl::Status Scroll(const CallContext& call, const v1::ScrollRequest& request,
+                    v1::ScrollResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  ScrollRequest scroll{.filter = request.filter(), .after = request.after()};
+  if (request.limit() != 0) scroll.limit = request.limit();
+  SIXHOP_ASSIGN_OR_RETURN(scroll.projection,
+                          ReadProjection(request.vectors(), request.omit_payload(), kMaxPageBytes));
+  SIXHOP_ASSIGN_OR_RETURN(ScrollResult result, collection.Scroll(scroll, call.cancellation));
+  if (result.more) response.set_next_after(result.points.back().id);
+  for (Point& point : result.points) WritePoint(point, request.vectors(), *response.add_points());
+  return absl::OkStatus();
+}
+
+absl::Status Count(const CallContext& call, const v1::CountRequest& request,
+                   v1::CountResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const uint64_t count,
+                          collection.Count(request.filter(), call.cancellation));
+  response.set_count(count);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Service PointService() {
+  return {"sixhop.v1.PointService",
+          {
+              Unary("Upsert", Lane::kWrite, WriteOne<v1::UpsertRequest, v1::UpsertResponse>),
+              Unary("UpdatePayload", Lane::kWrite,
+                    WriteOne<v1::UpdatePayloadRequest, v1::UpdatePayloadResponse>),
+              Unary("Delete", Lane::kWrite, WriteOne<v1::DeleteRequest, v1::DeleteResponse>),
+              Unary("Batch", Lane::kWrite, Batch),
+              Unary("Get", Lane::kRead, Get),
+              Unary("Scroll", Lane::kRead, Scroll),
+              Unary("Count", Lane::kRead, Count),
+          }};
+}
+
+}  // namespace sixhop::server

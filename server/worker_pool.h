@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace sixhop::server {
+
+struct PoolLimits {
+  size_t max_threads = 1;
+  size_t max_waiting_tasks = 8'192;
+  size_t max_waiting_bytes = size_t{512} << 20;
+};
+
+// Threads for calls that may block, started as they are needed. Thread-safe.
+class WorkerPool {
+ public:
+  explicit WorkerPool(const PoolLimits& limits) : limits_(limits) {}
+  // Runs the tasks that wait, and joins the threads.
+  ~WorkerPool();
+
+  // Queues a task that holds `bytes` of memory while it waits. False if the queue is full.
+  [[nodiscard]] bool Submit(size_t bytes, std::function<void()> run);
+
+ private:
+  struct Task {
+    size_t bytes;
+    std::function<void()> run;
+  };
+
+  void Work();
+
+  const PoolLimits limits_;
+
+  std::mutex mutex_;  // Guards the members below.
+  std::condition_variable changed_;
+  std::deque<Task> waiting_;
+  size_t waiting_bytes_ = 0;
+  size_t idle_threads_ = 0;
+  bool stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace sixhop::server
