@@ -9,7 +9,15 @@
 
 namespace sixhop {
 
-inline constexpr size_t kCacheLineBytes = 64;
+// Starts loading the cache lines of these bytes, from a start that is aligned to a line or small.
+inline void Prefetch(const void* start, size_t bytes = 1) {
+  constexpr size_t kCacheLineBytes = 64;
+  for (size_t i = 0; i < bytes; i += kCacheLineBytes) {
+    __builtin_prefetch(static_cast<const char*>(start) + i);
+  }
+  // Without this, GCC finds that a function which only prefetches has no effect, and drops it.
+  asm volatile("");
+}
 
 // Zeroed address space, aligned to a page, which takes memory only where it is written.
 class Region {
@@ -68,10 +76,7 @@ class Rows {
     std::memcpy((*this)[row], from[from_row], width_ * sizeof(T));
   }
 
-  void Prefetch(size_t row) const {
-    const auto* bytes = reinterpret_cast<const char*>((*this)[row]);
-    for (size_t i = 0; i < width_ * sizeof(T); i += kCacheLineBytes) __builtin_prefetch(bytes + i);
-  }
+  void Prefetch(size_t row) const { sixhop::Prefetch((*this)[row], width_ * sizeof(T)); }
 
  private:
   T* data_ = nullptr;

@@ -14,12 +14,6 @@ namespace {
 // Against one busy thread of normal priority, this leaves a quarter of the core.
 constexpr int kBackgroundNiceness = 5;
 
-size_t UsableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
-                                                          : std::thread::hardware_concurrency();
-}
-
 // Helpers may start after the loop has ended, so they share this and touch `work` only while they
 // hold indexes.
 struct Loop {
@@ -39,6 +33,12 @@ struct Loop {
 };
 
 }  // namespace
+
+size_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
+                                                          : std::thread::hardware_concurrency();
+}
 
 ThreadPool::ThreadPool(size_t threads) : size_(threads > 0 ? threads : UsableCores()) {
   for (size_t i = 0; i < size_; ++i) threads_.emplace_back([this] { Run(); });

@@ -13,6 +13,9 @@ namespace sixhop {
 
 using Clock = std::chrono::steady_clock;
 
+// The cores that the process may run on.
+size_t UsableCores();
+
 // Threads for background work. They run at a lower priority, which lets calls go first and still
 // leaves the work a share of a busy core. Thread-safe.
 class ThreadPool {

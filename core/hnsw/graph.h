@@ -53,11 +53,7 @@ class LinkList {
     for (size_t i = 0; i < capacity_; ++i) Set(i, i < links.size() ? links[i] : Link());
   }
 
-  void Prefetch() const {
-    for (size_t i = 0; i < capacity_; i += kCacheLineBytes / sizeof(Link)) {
-      __builtin_prefetch(links_ + i);
-    }
-  }
+  void Prefetch() const { sixhop::Prefetch(links_, capacity_ * sizeof(Link)); }
 
  private:
   Link* links_;

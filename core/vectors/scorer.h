@@ -46,7 +46,7 @@ class Scorer {
     }
     for (const Slot slot : slots) {
       table_->codes().Prefetch(slot);
-      __builtin_prefetch(table_->factors()[slot]);
+      sixhop::Prefetch(table_->factors()[slot]);
     }
   }
   void PrefetchOriginal(Slot slot) const { table_->originals().Prefetch(slot); }
