@@ -45,7 +45,9 @@ void SelectEntry(const std::vector<Column>& columns, std::string_view entry,
 
 // What the names of a series share, and this name's position in it.
 std::optional<std::pair<std::string, uint64_t>> PlaceInSeries(const std::string& name) {
-  if (name.size() == 1 && name[0] >= 'a' && name[0] <= 'z') return {{"A", name[0]}};
+  if (name.size() == 1 && name[0] >= 'a' && name[0] <= 'z') {
+    return {{"letters", name[0] == 'w' ? 'z' + 1 : name[0]}};  // w is the fourth coordinate.
+  }
   const size_t end = name.find_last_of("0123456789") + 1;
   if (end == 0) return std::nullopt;
   const size_t begin = name.find_last_not_of("0123456789", end - 1) + 1;

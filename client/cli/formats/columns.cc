@@ -21,9 +21,8 @@ bool AllWhole(const Column& column) {
   return std::all_of(column.cells.begin(), column.cells.end(), AllDigits);
 }
 
-// Whether some cell is a number. An empty sample leaves that to be seen.
-bool MayBeNumeric(const Column& column) {
-  return column.cells.empty() || std::any_of(column.cells.begin(), column.cells.end(), IsNumeric);
+bool HasNumber(const Column& column) {
+  return std::any_of(column.cells.begin(), column.cells.end(), IsNumeric);
 }
 
 class Chooser {
@@ -159,9 +158,8 @@ class Chooser {
     if (!named) whole = Free(holds_lists);
     std::vector<std::vector<size_t>> series;
     if (!named && naming_ == Naming::kHeader) {
-      series = FindSeries(columns_, Free([](const Column& column) {
-                            return !IsUnnamed(column.name) && MayBeNumeric(column);
-                          }));
+      series = FindSeries(columns_, Free([](const Column& c) { return !IsUnnamed(c.name); }));
+      std::erase_if(series, [&](const std::vector<size_t>& members) { return IsText(members); });
     } else if (whole.empty() && naming_ == Naming::kNumbers) {
       series = FindRun();
     }
@@ -178,10 +176,20 @@ class Chooser {
     return absl::OkStatus();
   }
 
+  // Whether these columns have cells, but no number.
+  bool IsText(const std::vector<size_t>& chosen) const {
+    bool filled = false;
+    for (const size_t column : chosen) {
+      if (HasNumber(columns_[column])) return false;
+      filled |= !columns_[column].cells.empty();
+    }
+    return filled;
+  }
+
   // The numeric columns of a table without a header, if they are adjacent and none of them stands
   // out as a label.
   std::vector<std::vector<size_t>> FindRun() const {
-    const auto run = Free([](const Column& c) { return !c.cells.empty() && MayBeNumeric(c); });
+    const auto run = Free(HasNumber);
     if (run.empty() || run.back() - run.front() + 1 != run.size()) return {};
     const bool labelled =
         AllWhole(columns_[run.back()]) || (layout_.id && AllWhole(columns_[run.front()]));

@@ -56,13 +56,19 @@ class CsvSource final : public TextSource {
       const bool named = table.naming == Naming::kHeader && !column.name.empty();
       names_.push_back(named ? column.name : Cat("column_", names_.size() + 1));
     }
-    for (const size_t column : layout_.payload) {
-      types_.push_back(ChooseCellType(table.columns[column], decimal_, parser_));
-    }
+
     info_.has_ids = layout_.id.has_value();
     info_.dimension = layout_.components.size();
     info_.notes = table.notes;
     info_.notes.insert(info_.notes.end(), layout_.notes.begin(), layout_.notes.end());
+    for (const size_t index : layout_.payload) {
+      const Column& column = table.columns[index];
+      types_.push_back(ChooseCellType(column, decimal_, parser_));
+      if (const auto misfit = FindMisfit(column, types_.back(), decimal_, parser_)) {
+        info_.notes.push_back(Cat("in column ", Quote(column.name), ", cells such as ",
+                                  Quote(*misfit), " stay text, unlike the others"));
+      }
+    }
     Consume(table.leading_bytes, table.leading_lines);
     return absl::OkStatus();
   }
@@ -82,20 +88,16 @@ class CsvSource final : public TextSource {
     }
   }
 
-  absl::Status ReadComponents(std::vector<float>& vector) const {
+  absl::Status ReadComponents(std::vector<float>& vector) {
     const std::vector<size_t>& columns = layout_.components;
     const auto is_empty = [&](size_t column) { return record_.cells[column].text.empty(); };
     if (std::all_of(columns.begin(), columns.end(), is_empty)) return absl::OkStatus();
+    texts_.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) texts_[i] = record_.cells[columns[i]].text;
     vector.resize(columns.size());
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const std::string_view cell = record_.cells[columns[i]].text;
-      const char* end = cell.data() + cell.size();
-      if (ScanFloat(cell.data(), end + Input::kPaddingBytes, decimal_, vector[i]) != end &&
-          !ParseFloat(cell, decimal_, vector[i])) {
-        return Within(Cat("column ", Quote(names_[columns[i]])), BadComponent(cell));
-      }
-    }
-    return absl::OkStatus();
+    const size_t parsed = ParsePaddedFloats(texts_, decimal_, vector.data());
+    if (parsed == columns.size()) return absl::OkStatus();
+    return Within(Cat("column ", Quote(names_[columns[parsed]])), BadComponent(texts_[parsed]));
   }
 
   absl::Status BadComponent(std::string_view cell) const {
@@ -110,6 +112,7 @@ class CsvSource final : public TextSource {
   std::vector<std::string> names_;
   std::vector<CellType> types_;  // One for each column of the payload.
   CsvRecord record_;
+  std::vector<std::string_view> texts_;  // The components of record_.
   JsonParser parser_;
 };
 

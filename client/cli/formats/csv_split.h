@@ -35,6 +35,7 @@ struct CsvSyntax {
 
 // Reads the record at the start of `text`, by RFC 4180. A list of numbers in brackets is one cell
 // even without quotes. False if the record may go on past `text`, which is never so if `complete`.
+// Input::kPaddingBytes readable bytes must follow `text`.
 absl::StatusOr<bool> SplitRecord(std::string_view text, bool complete, CsvSyntax syntax,
                                  CsvRecord& record);
 

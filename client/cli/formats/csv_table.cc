@@ -125,20 +125,27 @@ absl::StatusOr<Start> FindStart(std::span<const SampleRow> rows, Role role,
   const auto top = rows.first(std::min(rows.size(), kMaxTitleRows));
   // A title fills one cell, and details such as "Exported, today" fill few of a wide table's.
   const auto is_title = [&](const SampleRow& row) {
-    return width > 1 && (row.Filled() == 1 || 2 * row.Filled() < width);
+    const size_t filled = row.Filled();
+    const bool lacks_only_index = row.cells[0].text.empty() && filled + 1 == width;
+    return width > 1 && (filled == 1 || 2 * filled < width) && !lacks_only_index;
   };
   const auto is_data = [&](const SampleRow& row) {
     return role == Role::kMain ? HoldsVector(row) : row.Count(IsNumeric) != 0 && !is_title(row);
   };
   const size_t data = std::find_if(top.begin(), top.end(), is_data) - top.begin();
-  std::optional<size_t> fullest;
+  // Failing a known name, the header is the first of the widest rows above the data.
+  std::optional<size_t> widest;
+  size_t min_extent = data < top.size() ? top[data].Extent() : 0;
   for (size_t i = 0; i < top.size() && i <= data && options.header != false; ++i) {
     if (is_title(top[i])) continue;
     if (NamesKnownColumn(top[i], options)) return Start{i, i + 1};
-    if (i < data && (!fullest || top[i].Filled() > top[*fullest].Filled())) fullest = i;
+    if (i < data && top[i].Extent() >= min_extent) {
+      widest = i;
+      min_extent = top[i].Extent() + 1;
+    }
   }
-  if (data < top.size() && !options.header &&
-      !(fullest && top[*fullest].Filled() >= top[data].Filled()) && CountsColumns(top[data])) {
+  if (widest) return Start{widest, *widest + 1};
+  if (data < top.size() && !options.header && CountsColumns(top[data])) {
     if (top[data].cells[0].text.empty() || top[data].Count(IsNumeric) >= kMinCountingColumns) {
       return Start{data, data + 1};
     }
@@ -146,7 +153,7 @@ absl::StatusOr<Start> FindStart(std::span<const SampleRow> rows, Role role,
         "line ", top[data].lines_before + 1,
         " could be a header that numbers the columns, or a vector; pass --header or --no-header");
   }
-  if (fullest) return Start{fullest, *fullest + 1};
+
   const size_t first =
       std::min<size_t>(data, std::find_if_not(top.begin(), top.end(), is_title) - top.begin());
   if (first == top.size()) return Start{};

@@ -40,6 +40,12 @@ std::optional<std::string> AsType(std::string_view cell, CellType type, char dec
   return std::nullopt;
 }
 
+// `cell` is as the file has it.
+bool Fits(std::string_view cell, CellType type, char decimal, JsonParser& parser) {
+  return type == CellType::kText ||
+         AsType(Cell{cell, true}.Unescaped(), type, decimal, parser).has_value();
+}
+
 }  // namespace
 
 absl::StatusOr<char> ChooseDecimal(const CsvTable& table, const Layout& layout,
@@ -78,13 +84,19 @@ absl::StatusOr<char> ChooseDecimal(const CsvTable& table, const Layout& layout,
 CellType ChooseCellType(const Column& column, char decimal, JsonParser& parser) {
   if (std::any_of(column.cells.begin(), column.cells.end(), HasLeadingZero)) return CellType::kText;
   for (const CellType type : {CellType::kNumber, CellType::kBoolean, CellType::kJson}) {
-    const auto fits = [&](std::string_view cell) {
-      return AsType(Cell{cell, true}.Unescaped(), type, decimal, parser).has_value();
-    };
+    const auto fits = [&](std::string_view cell) { return Fits(cell, type, decimal, parser); };
     if (Mostly(column, fits)) return type;
   }
   // The first rows of a sparse column say nothing against numbers.
   return column.cells.empty() ? CellType::kNumber : CellType::kText;
+}
+
+std::optional<std::string_view> FindMisfit(const Column& column, CellType type, char decimal,
+                                           JsonParser& parser) {
+  for (const std::string_view cell : column.cells) {
+    if (!Fits(cell, type, decimal, parser)) return cell;
+  }
+  return std::nullopt;
 }
 
 std::string CellToJson(std::string_view cell, CellType type, char decimal, JsonParser& parser) {

@@ -1,6 +1,7 @@
 // What CSV cells mean: the decimal separator, and the JSON value of a payload cell.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,10 @@ absl::StatusOr<char> ChooseDecimal(const CsvTable& table, const Layout& layout,
 enum class CellType { kText, kNumber, kBoolean, kJson };
 
 CellType ChooseCellType(const Column& column, char decimal, JsonParser& parser);
+
+// One of the column's first cells that is not of its type, if there is one.
+std::optional<std::string_view> FindMisfit(const Column& column, CellType type, char decimal,
+                                           JsonParser& parser);
 
 // A cell as JSON. One that is not of the type becomes a string.
 std::string CellToJson(std::string_view cell, CellType type, char decimal, JsonParser& parser);

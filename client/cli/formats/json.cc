@@ -26,19 +26,16 @@ absl::Status Malformed(simdjson::error_code error) {
 }
 
 // simdjson finds where the numbers start, but would round them twice, by way of double.
-absl::Status ReadComponents(ondemand::value value, std::vector<float>& vector) {
-  vector.clear();
+absl::Status ReadComponents(ondemand::value value, std::span<std::string_view> tokens,
+                            std::vector<float>& vector) {
+  size_t count = 0;
   for (auto element : value.get_array()) {
-    std::string_view token;
-    if (const auto error = element.raw_json_token().get(token)) return Malformed(error);
-    token = Trim(token);
-    if (vector.size() == kMaxDimension) return TooManyComponents();
-    const char* end = token.data() + token.size();
-    if (ScanFloat(token.data(), end + Input::kPaddingBytes, '.', vector.emplace_back()) != end) {
-      return NotAComponent(token);
-    }
+    if (count == tokens.size()) return TooManyComponents();
+    if (const auto error = element.raw_json_token().get(tokens[count++])) return Malformed(error);
   }
-  return absl::OkStatus();
+  vector.resize(count);
+  const size_t parsed = ParsePaddedFloats(tokens.first(count), '.', vector.data());
+  return parsed == count ? absl::OkStatus() : NotAComponent(Trim(tokens[parsed]));
 }
 
 absl::Status ReadValue(ondemand::value value, JsonField& field) {
@@ -67,6 +64,7 @@ void Reopen(std::string& object) {
 struct JsonParser::Parsers {
   ondemand::parser lazy;
   simdjson::dom::parser strict;
+  std::array<std::string_view, kMaxDimension> tokens;
 };
 
 JsonParser::JsonParser() : parsers_(std::make_unique<Parsers>()) {}
@@ -76,6 +74,7 @@ absl::Status JsonParser::SplitObject(std::string_view line,
                                      std::optional<std::string_view> vector_key,
                                      std::vector<JsonField>& fields, std::vector<float>& vector) {
   fields.clear();
+  if (!line.starts_with('{')) return Invalid("the line is not a JSON object: ", Quote(line));
   ondemand::document document;
   if (const auto error =
           parsers_->lazy.iterate(line, line.size() + Input::kPaddingBytes).get(document)) {
@@ -90,7 +89,8 @@ absl::Status JsonParser::SplitObject(std::string_view line,
       return Within(Cat("field ", Quote(field.key)), Malformed(error));
     }
     const bool is_vector = type == ondemand::json_type::array && field.key == vector_key;
-    RETURN_IF_ERROR(is_vector ? ReadComponents(value, vector) : ReadValue(value, field));
+    RETURN_IF_ERROR(is_vector ? ReadComponents(value, parsers_->tokens, vector)
+                              : ReadValue(value, field));
   }
   if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
     return Invalid("more follows the JSON object; write one object a line");
@@ -132,8 +132,8 @@ void AppendJsonString(std::string_view text, std::string& json) {
   for (const char c : text) {
     if (c == '"' || c == '\\') {
       json += {'\\', c};
-    } else if (c == '\n') {
-      json += "\\n";
+    } else if (c == '\n' || c == '\r' || c == '\t') {
+      json += c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t";
     } else if (static_cast<unsigned char>(c) < ' ') {
       absl::StrAppend(&json, "\\u", absl::Hex(c, absl::kZeroPad4));
     } else {

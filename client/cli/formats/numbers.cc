@@ -20,7 +20,8 @@ static_assert(std::endian::native == std::endian::little);
 
 // ScanQuickly reads at most this far: a sign, 8 digits, a point, 24 digits and an exponent.
 constexpr ptrdiff_t kQuickScanBytes = 40;
-constexpr int kMaxQuickExponent = 64;
+constexpr int kMaxQuickWholeDigits = 8;
+constexpr int kMaxQuickExponent = 38;
 // Far above the error of the few roundings in ScanQuickly.
 constexpr uint64_t kTieMarginUlps = 64;
 
@@ -35,71 +36,68 @@ constexpr auto kPowersOfTen = [] {
   return powers;
 }();
 
-// Up to eight digits, read at once and without a branch on how many there are.
-struct Digits {
-  Digits(const char* text, bool wanted) {
+// The digits among the next eight bytes, read at once and without a branch on how many there are.
+struct Decimals {
+  // `wanted` is all ones, or zero to read no digit.
+  Decimals(const char* text, uint64_t wanted) {
     uint64_t word = 0;
     std::memcpy(&word, text, sizeof word);
     word ^= 0x3030303030303030;
-    const uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
-    count = std::countr_zero(others | uint64_t{!wanted}) / 8;
-    word = word << (32 - 4 * count) << (32 - 4 * count);
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    value = static_cast<uint32_t>(word * 10'000 + (word >> 32));
-  }
-  double AppendedTo(double number) const {
-    return number * kPowersOfTen[kMaxQuickExponent + count] + value;
+    const uint64_t others = ((word + 0x7676767676767676) | word) >> 7 & 0x0101010101010101;
+    const uint64_t digits = (others - 1) & ~others & wanted;
+    count = std::popcount(digits) >> 3;
+    more = static_cast<uint64_t>(static_cast<int64_t>(digits) >> 63);
+    word = (word & digits) * (10 << 8 | 1) >> 8;
+    word = (word & 0x00FF00FF00FF00FF) * (100 << 16 | 1) >> 16;
+    value = static_cast<int64_t>((word & 0x0000FFFF0000FFFF) * (10'000ULL << 32 | 1) >> 32);
   }
 
   int count;
-  uint32_t value;
+  uint64_t more;  // All ones if there are eight.
+  int64_t value;  // As if zeros filled them up to eight.
 };
 
 // Reads a number of the usual shape as a double that is a few units off in its last place. That
 // rounds to the right float unless it lies next to a tie. Returns null for all that it cannot vouch
-// for. Text imports spend their time here, and std::from_chars takes twice as long.
+// for. Text imports spend their time here, and std::from_chars takes over twice as long.
 [[gnu::always_inline]] inline const char* ScanQuickly(const char* p, char point, float& value) {
   const bool negative = *p == '-';
   p += negative ? 1 : 0;
   if (!IsDigit(*p)) return nullptr;
-  double number = *p++ - '0';
-  if (IsDigit(*p)) {
-    const Digits more(p, true);
-    if (more.count == 8) return nullptr;
-    number = more.AppendedTo(number);
-    p += more.count;
+  int whole = *p++ - '0';
+  for (int count = 1; IsDigit(*p); ++count) {
+    if (count == kMaxQuickWholeDigits) return nullptr;
+    whole = whole * 10 + (*p++ - '0');
   }
-  int exponent = 0;
+  double number = whole;
   if (*p == point) {
-    const Digits first(++p, true);
-    const Digits second(p + 8, first.count == 8);
-    number = second.AppendedTo(first.AppendedTo(number));
-    exponent = -first.count - second.count;
-    if (second.count == 8) {
-      const Digits third(p + 16, true);
-      if (third.count == 8) return nullptr;
-      number = third.AppendedTo(number);
-      exponent -= third.count;
+    const Decimals first(++p, ~uint64_t{0});
+    const Decimals second(p + 8, first.more);
+    number += static_cast<double>(first.value * 100'000'000 + second.value) * 1e-16;
+    p += first.count + second.count;
+    if (second.more != 0) {
+      const Decimals third(p, second.more);
+      if (third.more != 0) return nullptr;
+      number += static_cast<double>(third.value) * 1e-24;
+      p += third.count;
     }
-    p -= exponent;
   }
   if ((*p | 0x20) == 'e') {
     if ((p[1] != '-' && p[1] != '+') || !IsDigit(p[2]) || !IsDigit(p[3]) || IsDigit(p[4])) {
       return nullptr;
     }
-    exponent += (p[1] == '-' ? -1 : 1) * ((p[2] - '0') * 10 + (p[3] - '0'));
-    if (std::abs(exponent) > kMaxQuickExponent) return nullptr;
+    const int exponent = (p[2] - '0') * 10 + (p[3] - '0');
+    if (exponent > kMaxQuickExponent) return nullptr;
+    number *= kPowersOfTen[kMaxQuickExponent + (p[1] == '-' ? -exponent : exponent)];
+    using Limits = std::numeric_limits<float>;
+    if (number > Limits::max() || (number < Limits::min() && number != 0)) return nullptr;
     p += 4;
   }
-  number *= kPowersOfTen[kMaxQuickExponent + exponent];
 
-  // A float drops the low 29 bits of a double, unless it is subnormal.
+  // A float that is not subnormal drops the low 29 bits of a double.
   constexpr uint64_t kTie = uint64_t{1} << 28;
   const uint64_t dropped = std::bit_cast<uint64_t>(number) & (2 * kTie - 1);
   if (dropped - (kTie - kTieMarginUlps) <= 2 * kTieMarginUlps) return nullptr;
-  using Limits = std::numeric_limits<float>;
-  if (number > Limits::max() || (number < Limits::min() && number != 0)) return nullptr;
   const auto bits = std::bit_cast<uint32_t>(static_cast<float>(number));
   value = std::bit_cast<float>(bits | uint32_t{negative} << 31);
   return p;
@@ -116,7 +114,8 @@ const char* ScanWithPoint(const char* begin, const char* end, float& value) {
   return stop;
 }
 
-const char* ScanSlowly(const char* begin, const char* end, char point, float& value) {
+[[gnu::noinline]] const char* ScanSlowly(const char* begin, const char* end, char point,
+                                         float& value) {
   if (point == '.') return ScanWithPoint(begin, end, value);
   const std::string_view text(begin, end);
   std::string copy(text.substr(0, text.find_first_not_of("0123456789+-eE,")));
@@ -155,11 +154,19 @@ std::string_view WithoutBrackets(std::string_view text) {
 
 }  // namespace
 
-const char* ScanFloat(const char* begin, const char* end, char point, float& value) {
-  return Scan(begin, end, point, value);
+size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, float* values) {
+  static_assert(kQuickScanBytes <= Input::kPaddingBytes);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const std::string_view text = texts[i];
+    if (ScanQuickly(text.data(), point, values[i]) != text.data() + text.size() &&
+        !ParseFloat(Trim(text), point, values[i])) {
+      return i;
+    }
+  }
+  return texts.size();
 }
 
-bool ParseFloat(std::string_view text, char point, float& value) {
+[[gnu::noinline]] bool ParseFloat(std::string_view text, char point, float& value) {
   const char* end = text.data() + text.size();
   return !text.empty() && Scan(text.data(), end, point, value) == end;
 }

@@ -1,6 +1,8 @@
 // Vector components as text. Each is rounded once, from its digits to the nearest float32.
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -8,12 +10,12 @@
 
 namespace sixhop::formats {
 
-// Reads the finite number that starts at `begin`, whose decimal separator is `point`. Returns where
-// it ends, or null if there is none. It is fastest when `end` lies well past the number.
-const char* ScanFloat(const char* begin, const char* end, char point, float& value);
-
-// Whether all of `text` is one finite number.
+// Whether all of `text` is one finite number, whose decimal separator is `point`.
 bool ParseFloat(std::string_view text, char point, float& value);
+
+// The same for many texts, and faster, given Input::kPaddingBytes readable bytes after each.
+// Returns how many come before the first that is no number.
+size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, float* values);
 
 // Says why ParseFloat refused `text`.
 absl::Status NotAComponent(std::string_view text);

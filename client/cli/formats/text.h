@@ -7,7 +7,7 @@
 namespace sixhop::formats {
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-inline bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool IsSpace(char c) { return c <= ' ' && (c == ' ' || (c >= '\t' && c <= '\r')); }
 
 inline std::string_view Trim(std::string_view text) {
   while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);

@@ -95,7 +95,9 @@ class WordVectorSource final : public TextSource {
 
   // Some words hold spaces, such as ". . ." in GloVe. The dimension tells where those end.
   bool SplitAfterPhrase(std::string_view line, Row& row) const {
-    if (!info_.has_ids || info_.dimension == 0) return false;
+    if (!info_.has_ids || info_.dimension == 0 || IsNumber(FirstWord(AfterFirstWord(line)))) {
+      return false;
+    }
     std::string_view phrase = line;
     for (size_t i = 0; i < info_.dimension; ++i) {
       const size_t blank = phrase.find_last_of(kBlanks);
