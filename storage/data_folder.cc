@@ -95,6 +95,7 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Claim(const fs::path& ro
   folder->is_new_ = !fs::exists(root / kFormatFile);
   fs::remove_all(folder->incoming());
   fs::create_directory(folder->incoming());
+  fs::create_directory(folder->database());
   return folder;
 } catch (const fs::filesystem_error& error) {
   return Annotate(FileError(root, error.code()), "cannot use the data folder");

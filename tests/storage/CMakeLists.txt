@@ -1,0 +1,1 @@
+sixhop_test(storage_test LINK sixhop_storage sixhop_test_support)
