@@ -37,3 +37,22 @@ build() {
   [[ -f build/$1/build.ninja ]] || cmake --preset "$1" >&2
   ninja -C "build/$1" -j "$(nproc)" "${@:2}" >&2
 }
+
+# need_tools: puts the linters and grpcurl on PATH. They come from conda-forge, because Debian lacks
+# buf and grpcurl, and its clang-tidy spends minutes on system headers.
+need_tools() {
+  local tools=$PWD/build/tools
+  if ! cmp -s scripts/tools.txt "$tools/tools.txt"; then
+    if ! command -v micromamba >/dev/null; then
+      echo "The linters are installed with micromamba: https://mamba.readthedocs.io" >&2
+      return 1
+    fi
+    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge \
+      --file scripts/tools.txt >&2
+    cp scripts/tools.txt "$tools/tools.txt"
+  fi
+  PATH=$PATH:$tools/bin
+}
+
+# sources PATTERN...: the project's files that match, separated by NULs.
+sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }

@@ -1,0 +1,129 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/hnsw/linker.h"
+#include "core/hnsw/pool.h"
+#include "core/hnsw/reach.h"
+#include "core/hnsw/sweep.h"
+#include "tests/core/index/tables.h"
+
+namespace sixhop {
+namespace {
+
+TEST(PoolTest, KeepsTheBestInOrderAndExpandsEachOnce) {
+  std::mt19937 random(1);
+  Pool pool;
+  pool.Restart(20);
+  std::set<std::pair<float, Slot>> model;
+  std::set<Slot> expanded;
+  for (Slot slot = 0; slot < 300; ++slot) {
+    const float score = std::normal_distribution<float>()(random);
+    pool.Insert(score, slot);
+    model.emplace(score, slot);
+    if (model.size() > 20) model.erase(std::prev(model.end()));
+    ASSERT_EQ(pool.size(), model.size());
+    size_t rank = 0;
+    for (const auto& entry : model) {
+      ASSERT_EQ(std::pair(pool.score(rank), pool.slot(rank)), entry);
+      ++rank;
+    }
+    if (slot % 3 != 0) continue;
+    const auto next =
+        std::ranges::find_if(model, [&](auto e) { return !expanded.count(e.second); });
+    ASSERT_EQ(pool.has_next(), next != model.end());
+    if (next == model.end()) continue;
+    ASSERT_EQ(pool.Expand(), next->second);
+    expanded.insert(next->second);
+  }
+}
+
+class GraphTest : public testing::Test {
+ protected:
+  static constexpr size_t kCount = 600;
+
+  void LinkAll() {
+    ASSERT_TRUE(graph_.Grow(kCount).ok());
+    threads_.ParallelFor(kCount, 8, [&](size_t slot) { linker_.Insert(slot); });
+    ConnectUnreachable(linker_);
+  }
+
+  // Checks the invariants, and returns the number of nodes.
+  static size_t Check(const Graph& graph) {
+    size_t nodes = 0;
+    for (Slot node = 0; node < graph.size(); ++node) {
+      if (graph.role(node) != Graph::Role::kNode) continue;
+      ++nodes;
+      EXPECT_LE(graph.level(node), graph.level(graph.entry()));
+      for (int layer = 0; layer <= graph.level(node); ++layer) {
+        std::set<Slot> targets = {node};
+        graph.links(node, layer).ForEach([&](Link link) {
+          EXPECT_TRUE(targets.insert(link.target()).second);
+          EXPECT_EQ(graph.role(link.target()), Graph::Role::kNode);
+          EXPECT_GE(graph.level(link.target()), layer);
+        });
+      }
+    }
+    EXPECT_EQ(FindReachable(graph).Count(), nodes);
+    return nodes;
+  }
+
+  std::mt19937 random_{1};
+  VectorTable vectors_ = NormalTable(Metric::kL2, kCount, 12, random_);
+  Graph graph_{4};
+  Linker linker_{graph_, vectors_, 32};
+  ThreadPool threads_{2};
+};
+
+TEST_F(GraphTest, SweepsKeepTheInvariantsDownToNothing) {
+  LinkAll();
+  EXPECT_EQ(Check(graph_), kCount);
+  for (size_t left = kCount; left > 0;) {
+    Bitset dead(kCount);
+    dead.Set(graph_.entry());
+    for (Slot slot = 0; slot < kCount; ++slot) {
+      if (graph_.role(slot) == Graph::Role::kNode && random_() % 3 == 0) dead.Set(slot);
+    }
+    for (const Slot node : Sweep(linker_, dead, threads_)) linker_.Relink(node);
+    ConnectUnreachable(linker_);
+    left -= dead.Count();
+    ASSERT_EQ(Check(graph_), left);
+  }
+  EXPECT_EQ(graph_.entry(), kNoSlot);
+}
+
+TEST_F(GraphTest, ADeadNodeStaysUntilItsLastCopyGoes) {
+  for (const Slot copy : {400, 500}) vectors_.Put(copy, vectors_.original(3));
+  LinkAll();
+  EXPECT_EQ(Check(graph_), kCount - 2);
+  Bitset dead(kCount);
+  dead.Set(3);
+  dead.Set(500);
+  Sweep(linker_, dead, threads_);
+  EXPECT_EQ(graph_.role(3), Graph::Role::kNode);
+  EXPECT_EQ(graph_.next_copy(3), 400);
+  EXPECT_EQ(graph_.next_copy(400), kNoSlot);
+  dead.Set(400);
+  Sweep(linker_, dead, threads_);
+  EXPECT_EQ(graph_.role(3), Graph::Role::kAbsent);
+}
+
+TEST_F(GraphTest, RenumberingKeepsEveryLink) {
+  LinkAll();
+  std::vector<Slot> reversed(kCount);
+  for (Slot slot = 0; slot < kCount; ++slot) reversed[slot] = kCount - 1 - slot;
+  const Graph renumbered = graph_.Renumbered(reversed, reversed).value();
+  EXPECT_EQ(Check(renumbered), kCount);
+  for (Slot slot = 0; slot < kCount; ++slot) {
+    size_t i = 0;
+    graph_.links(slot, 0).ForEach([&](Link link) {
+      const Link moved = renumbered.links(reversed[slot], 0)[i++];
+      EXPECT_EQ(moved.target(), reversed[link.target()]);
+      EXPECT_EQ(moved.anchor(), link.anchor());
+    });
+  }
+}
+
+}  // namespace
+}  // namespace sixhop

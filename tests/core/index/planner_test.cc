@@ -1,0 +1,43 @@
+#include "core/search/planner.h"
+
+#include <gtest/gtest.h>
+
+namespace sixhop {
+namespace {
+
+Census Million(uint64_t matches = 1'000'000) {
+  return {.vectors = 1'000'000,
+          .matches = matches,
+          .graph_threshold = 10'000,
+          .has_graph = true,
+          .filtered = matches < 1'000'000};
+}
+
+TEST(PlannerTest, ScansFewMatchesAndWalksMany) {
+  EXPECT_EQ(PlanSearch(Million(), {}, 10).plan, Plan::kWalk);
+  EXPECT_EQ(PlanSearch(Million(500'000), {}, 10).plan, Plan::kFilteredWalk);
+  EXPECT_EQ(PlanSearch(Million(5'000), {}, 10).plan, Plan::kScan);
+  EXPECT_EQ(PlanSearch(Million(), {.exact = true}, 10).plan, Plan::kExact);
+}
+
+TEST(PlannerTest, AFilteredWalkGivesUpLongBeforeItCostsAScan) {
+  EXPECT_LT(PlanSearch(Million(500'000), {}, 10).effort.max_scores, 100'000);
+}
+
+TEST(PlannerTest, ScansBelowTheThresholdAndWithoutAGraph) {
+  Census census = Million();
+  census.graph_threshold = 2'000'000;
+  EXPECT_EQ(PlanSearch(census, {}, 10).plan, Plan::kScan);
+  EXPECT_EQ(PlanSearch(census, {.ef = 50}, 10).plan, Plan::kWalk);
+  census.has_graph = false;
+  EXPECT_EQ(PlanSearch(census, {.ef = 50}, 10).plan, Plan::kScan);
+}
+
+TEST(PlannerTest, AFixedPoolHoldsAtLeastKAndHasNoMargin) {
+  const Effort effort = PlanSearch(Million(), {.ef = 5}, 40).effort;
+  EXPECT_EQ(effort.ef, 40);
+  EXPECT_EQ(effort.margin, 0);
+}
+
+}  // namespace
+}  // namespace sixhop
