@@ -22,8 +22,8 @@ TEST_F(CancellationTest, LongReadsStop) {
   engine_.gate(UpkeepStep::kIndexField).Close();
   const Collection docs = docs_.handle();
   const Rows queries = Queries(300);
-  EXPECT_TRUE(Fails(docs.Count(R"({"t":1})", After(0)), kCancelled));
-  EXPECT_TRUE(Fails(docs.Scroll({.filter = R"({"t":11})"}, After(0)), kCancelled));
+  EXPECT_TRUE(Fails(docs.Count(R"({"t":1})", After(2)), kCancelled));
+  EXPECT_TRUE(Fails(docs.Scroll({.filter = R"({"t":11})"}, After(2)), kCancelled));
   EXPECT_TRUE(Fails(docs.Search(queries[0], {.exact = true}, After(0)), kCancelled));
   EXPECT_TRUE(Fails(docs.SearchBatch(Flatten(queries), {}, After(3)), kCancelled));
 

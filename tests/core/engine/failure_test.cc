@@ -1,5 +1,7 @@
 // A store that fails, and then works again.
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/core/engine/engine_fixture.h"
@@ -77,25 +79,37 @@ TEST_P(FailedCommitTest, RestartShowsTheBatchWholeOrNotAtAll) {
   ExpectReadsAreRight();
 }
 
-TEST_P(FailedCommitTest, CatalogFollowsTheStore) {
+TEST_P(FailedCommitTest, CatalogAgreesWithTheStoreAfterTheNextChange) {
+  const auto describe = [&] {
+    std::vector<std::pair<CollectionConfig, Ids>> all;
+    for (const auto& info : engine_->List("", 100)) all.emplace_back(info.config, info.aliases);
+    return all;
+  };
+  const std::vector<std::function<absl::Status()>> changes = {
+      [&] { return engine_->Create({"unsure", 2}).status(); },
+      [&] { return engine_->Update("docs", {.ef_construction = 50}).status(); },
+      [&] { return engine_->UpdateAliases({{{"live", "docs"}}}); },
+      [&] { return engine_->Drop("docs"); }};
+  for (size_t i = 0; i < changes.size(); ++i) {
+    ExpectWritesResume(docs_);
+    store_.FailNext(Call::kCommitCatalog, GetParam(), DiskFull());
+    EXPECT_TRUE(Fails(changes[i](), kExhausted));
+    EXPECT_TRUE(Eventually([&] { return engine_->Create({"c" + std::to_string(i), 3}).ok(); }));
+    const auto in_memory = describe();
+    engine_.Restart(Stop::kAbandon);
+    EXPECT_TRUE(describe() == in_memory) << "change " << i;
+  }
+}
+
+TEST_P(FailedCommitTest, RetriedDropIsFinal) {
   Fill(10);
   store_.FailNext(Call::kCommitCatalog, GetParam(), DiskFull());
-  EXPECT_TRUE(Fails(engine_->Create({"unsure", 2}), kExhausted));
-  EXPECT_TRUE(Eventually([&] { return engine_->Create({"next", 3}).ok(); }));
-  EXPECT_EQ(engine_->Find("unsure").ok(), stored());
-
-  store_.FailNext(Call::kCommitCatalog, GetParam(), DiskFull());
   EXPECT_TRUE(Fails(engine_->Drop("docs"), kExhausted));
-  EXPECT_TRUE(Eventually([&] { return engine_->Create({"last", 3}).ok(); }));
-  for (int life = 0; life < 2; ++life) {
-    EXPECT_EQ(engine_->Find("unsure").ok(), stored());
-    EXPECT_EQ(engine_->Find("docs").ok(), !stored());
-    if (!stored()) {
-      ExpectWritesResume(docs_);
-      docs_.Verify();
-    }
-    engine_.Restart(Stop::kClose);
-  }
+  // Either answer tells the caller that the collection is gone.
+  const absl::Status retried = engine_->Drop("docs");
+  ASSERT_TRUE(retried.ok() || absl::IsNotFound(retried)) << retried;
+  engine_.Restart(Stop::kAbandon);
+  EXPECT_TRUE(Fails(engine_->Find("docs"), kNotFound));
 }
 
 TEST_P(FailedCommitTest, FailedSnapshotLosesNothing) {

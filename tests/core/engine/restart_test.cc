@@ -136,7 +136,8 @@ TEST_F(RestartTest, SnapshotThatMakesNoSenseIsRebuilt) {
 TEST_F(RestartTest, LostRowFailsItsCollectionAlone) {
   CheckedCollection other(engine_, {"other", kDimension});
   other.Put(Points(20));
-  Fill(100);
+  // Without a payload, nothing but the shard's state tells of the row.
+  docs_.Put(MakePoints(Queries(100)));
   engine_.Shut(Stop::kClose);
   store_.LoseRow(store_.ShardOf("docs"), "42");
   engine_.Start(store_);
@@ -146,7 +147,7 @@ TEST_F(RestartTest, LostRowFailsItsCollectionAlone) {
   EXPECT_TRUE(Fails(docs_.handle().Write({{Delete{{{"1"}}}}}), kDataLoss));
   EXPECT_TRUE(Fails(docs_.handle().WaitIndexed(Patience()), kDataLoss));
   EXPECT_EQ(docs_.info().state, CollectionState::kFailed);
-  EXPECT_TRUE(Fails(docs_.info().error, kDataLoss, {"99", "100"}));
+  EXPECT_TRUE(Fails(docs_.info().error, kDataLoss, {"docs"}));
   EXPECT_TRUE(Eventually([&] { return !engine_.errors().empty(); }));
   other.Put(Points(5, 20));
   other.Verify();

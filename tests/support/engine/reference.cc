@@ -9,10 +9,26 @@
 #include "core/model/validate.h"
 
 namespace sixhop::test {
+namespace {
+
+absl::Status ValidateFilter(const Upsert&) { return absl::OkStatus(); }
+
+template <class Selecting>
+absl::Status ValidateFilter(const Selecting& operation) {
+  const Selector& selector = operation.selector;
+  if (selector.filter.empty()) return absl::OkStatus();
+  SIXHOP_ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(selector.filter));
+  if (filter.empty() != selector.all) return absl::InvalidArgumentError("a filter or all");
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<uint64_t>> Reference::Write(std::span<const Operation> operations) {
   for (const Operation& operation : operations) {
     SIXHOP_RETURN_IF_ERROR(ValidateOperation(operation, dimension_, metric_));
+    SIXHOP_RETURN_IF_ERROR(
+        std::visit([](const auto& each) { return ValidateFilter(each); }, operation));
   }
   replaced_.clear();
   std::vector<uint64_t> changed;
@@ -58,7 +74,7 @@ absl::StatusOr<uint64_t> Reference::Apply(const Upsert& upsert) {
 }
 
 absl::StatusOr<uint64_t> Reference::Apply(const UpdatePayload& update) {
-  SIXHOP_ASSIGN_OR_RETURN(std::vector<Point> selected, Resolve(update.selector));
+  std::vector<Point> selected = Resolve(update.selector);
   for (Point& point : selected) {
     SIXHOP_ASSIGN_OR_RETURN(point.payload, MergePatch(point.payload, update.patch));
     Change(point.id, point);
@@ -67,16 +83,12 @@ absl::StatusOr<uint64_t> Reference::Apply(const UpdatePayload& update) {
 }
 
 absl::StatusOr<uint64_t> Reference::Apply(const Delete& deletion) {
-  SIXHOP_ASSIGN_OR_RETURN(const std::vector<Point> selected, Resolve(deletion.selector));
+  const std::vector<Point> selected = Resolve(deletion.selector);
   for (const Point& point : selected) Change(point.id, std::nullopt);
   return selected.size();
 }
 
-absl::StatusOr<std::vector<Point>> Reference::Resolve(const Selector& selector) const {
-  if (!selector.filter.empty()) {
-    SIXHOP_ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(selector.filter));
-    if (filter.empty() != selector.all) return absl::InvalidArgumentError("a filter or all");
-  }
+std::vector<Point> Reference::Resolve(const Selector& selector) const {
   std::vector<Point> selected;
   if (selector.all || !selector.filter.empty()) {
     for (const Point* point : Select(selector.filter)) selected.push_back(*point);

@@ -34,7 +34,7 @@ class Reference {
   absl::StatusOr<uint64_t> Apply(const Upsert& upsert);
   absl::StatusOr<uint64_t> Apply(const UpdatePayload& update);
   absl::StatusOr<uint64_t> Apply(const Delete& deletion);
-  absl::StatusOr<std::vector<Point>> Resolve(const Selector& selector) const;
+  std::vector<Point> Resolve(const Selector& selector) const;
   // Stores or removes a point, and returns what was there.
   std::optional<Point> Exchange(const std::string& id, std::optional<Point> point);
   void Change(const std::string& id, std::optional<Point> point);

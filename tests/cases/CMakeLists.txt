@@ -1,0 +1,1 @@
+sixhop_test(cases_test LINK sixhop_engine_harness sixhop_storage)

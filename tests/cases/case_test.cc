@@ -1,0 +1,60 @@
+#include "tests/cases/case_test.h"
+
+namespace sixhop::test {
+
+void PrintTo(Route route, std::ostream* out) {
+  *out << (route == Route::kGraphForced ? "GraphForced" : "PlannerFree");
+}
+
+CollectionOptions Case::options() const {
+  return forced() ? CollectionOptions{.graph_threshold = 0} : CollectionOptions{};
+}
+
+CheckedCollection Case::Create(uint32_t dimension, Metric metric) {
+  return {engine_, {NameOf(metric) + std::to_string(++created_), dimension, metric, options()}};
+}
+
+CheckedCollection Case::Load(const std::vector<Point>& points, Metric metric) {
+  CheckedCollection collection = Create(points.front().vector.size(), metric);
+  collection.Put(points);
+  return collection;
+}
+
+void Case::Settle(const CheckedCollection& collection, Where where) {
+  const testing::ScopedTrace trace(where.file_name(), where.line(), collection.name());
+  collection.WaitIndexed(where);
+  EXPECT_EQ(collection.info().pending_count, 0);
+  EXPECT_EQ(Must(collection.handle().CountUnreachable()), 0);
+}
+
+SearchOptions Case::Routed(SearchOptions search) const {
+  if (forced() && !search.filter.empty()) search.ef = kForcedEf;
+  return search;
+}
+
+void Case::ExpectTargetRecall(const CheckedCollection& collection, const Rows& queries,
+                              const SearchOptions& search, Where where) const {
+  const testing::ScopedTrace trace(
+      where.file_name(), where.line(),
+      testing::Message() << collection.name() << ", k " << search.k << " " << search.filter);
+  const auto expect = [&](const SearchOptions& each, const char* how) {
+    Tally tally = collection.Measure(queries, each, where);
+    EXPECT_GE(tally.recall, kTargetRecall)
+        << how << ", with " << tally.distance_count << " distances a query";
+    return tally;
+  };
+  if (!forced() && !collection.info().indexed) expect(search, "at once");
+  Settle(collection, where);
+  Tally tally = expect(search, "settled");
+  if (!forced()) return;
+  if (!search.filter.empty()) tally = expect(Routed(search), "in a forced walk");
+  // When every match is a hit there is nothing to seek.
+  if (collection.Search(queries[0], search).diagnostics.match_count > search.k) {
+    EXPECT_FALSE(tally.plans.contains(Plan::kScan)) << "a search passed the graph by";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Case, testing::Values(Route::kGraphForced, Route::kPlannerFree),
+                         testing::PrintToStringParamName());
+
+}  // namespace sixhop::test

@@ -1,0 +1,53 @@
+// What the cases share. Each is a kind of fault that users have met in vector databases.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+
+#include "tests/support/engine/checked_collection.h"
+#include "tests/support/engine/must.h"
+#include "tests/support/memory_store.h"
+
+namespace sixhop::test {
+
+inline constexpr double kTargetRecall = 0.95;
+inline constexpr size_t kQueries = 200;
+// The pool of a filtered search that is made to walk.
+inline constexpr uint32_t kForcedEf = 256;
+
+// Under the defaults a small collection is only scanned, which would hide the graph's faults.
+enum class Route { kGraphForced, kPlannerFree };
+void PrintTo(Route route, std::ostream* out);
+
+// Runs a case by both routes.
+class Case : public testing::TestWithParam<Route> {
+ protected:
+  using Where = CheckedCollection::Where;
+
+  bool forced() const { return GetParam() == Route::kGraphForced; }
+  CollectionOptions options() const;
+  CheckedCollection Create(uint32_t dimension, Metric metric = Metric::kL2);
+  // Creates a collection of the first point's dimension, and writes the points in one call.
+  CheckedCollection Load(const std::vector<Point>& points, Metric metric = Metric::kL2);
+  // Waits for background work. Then every vector must be linked and reachable.
+  static void Settle(const CheckedCollection& collection, Where where = Where::current());
+  // The same options, with a walk forced if the route says so.
+  SearchOptions Routed(SearchOptions search) const;
+
+  // Settles, and expects the target recall at the default effort. A free planner must reach it
+  // before the collection has settled too, and a forced graph also in a walk under the filter.
+  void ExpectTargetRecall(const CheckedCollection& collection, const Rows& queries,
+                          const SearchOptions& search = {}, Where where = Where::current()) const;
+
+  MemoryStore store_;
+  TestEngine engine_{store_};
+  RandomData random_{1};
+
+ private:
+  int created_ = 0;
+};
+
+}  // namespace sixhop::test
