@@ -1,4 +1,5 @@
 // The formats that hold bare numbers: npy, fvecs and fbin with their kin.
+#include <algorithm>
 #include <cstring>
 
 #include "client/cli/formats/errors.h"
@@ -8,9 +9,9 @@
 namespace sixhop::formats {
 namespace {
 
-uint32_t LoadUint32(const char* bytes) {
+uint32_t LoadUint32(std::string_view bytes) {
   uint32_t value = 0;
-  std::memcpy(&value, bytes, sizeof value);
+  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
   return value;
 }
 
@@ -56,7 +57,7 @@ class PackedSource : public MatrixSource {
     }
     if (bytes.size() < row_bytes()) return CutShort();
     values.resize(layout_.dimension);
-    convert_(bytes.data(), values);
+    convert_(bytes, values);
     setup_.input->Skip(row_bytes());
     return absl::OkStatus();
   }
@@ -69,7 +70,7 @@ class PackedSource : public MatrixSource {
     for (size_t c = 0; rows != 0 && c < layout_.dimension; ++c) {
       RETURN_IF_ERROR(
           setup_.input->ReadAhead((c * layout_.rows + first) * layout_.type.bytes, bytes));
-      convert_(bytes.data(), column);
+      convert_(bytes, column);
       for (size_t r = 0; r < rows; ++r) values[r * layout_.dimension + c] = column[r];
     }
     return absl::OkStatus();
@@ -101,8 +102,8 @@ class BinSource final : public PackedSource {
     if (bytes.size() < kHeaderBytes) return CutShort();
     setup_.input->Skip(kHeaderBytes);
     return SetLayout({.type = type_,
-                      .rows = LoadUint32(bytes.data()),
-                      .dimension = LoadUint32(bytes.data() + sizeof(uint32_t))});
+                      .rows = LoadUint32(bytes),
+                      .dimension = LoadUint32(bytes.substr(sizeof(uint32_t)))});
   }
 
   const ElementType type_;
@@ -121,7 +122,7 @@ class VecsSource final : public MatrixSource {
   absl::Status ReadHeader() override {
     ASSIGN_OR_RETURN(const std::string_view bytes, setup_.input->Peek(kPrefixBytes));
     if (bytes.size() < kPrefixBytes) return CutShort();
-    RETURN_IF_ERROR(SetShape(std::nullopt, LoadUint32(bytes.data())));
+    RETURN_IF_ERROR(SetShape(std::nullopt, LoadUint32(bytes)));
     const std::optional<uint64_t> size = setup_.input->unread_bytes();
     if (!size) return absl::OkStatus();
     if (*size % row_bytes() != 0) {
@@ -137,12 +138,12 @@ class VecsSource final : public MatrixSource {
     ASSIGN_OR_RETURN(const std::string_view bytes, setup_.input->Peek(row_bytes()));
     values.resize(bytes.empty() ? 0 : info_.dimension);
     if (bytes.empty()) return absl::OkStatus();
-    if (bytes.size() >= kPrefixBytes && LoadUint32(bytes.data()) != info_.dimension) {
-      return Invalid("it states a dimension of ", LoadUint32(bytes.data()),
-                     ", but the first row has ", info_.dimension);
+    if (bytes.size() >= kPrefixBytes && LoadUint32(bytes) != info_.dimension) {
+      return Invalid("it states a dimension of ", LoadUint32(bytes), ", but the first row has ",
+                     info_.dimension);
     }
     if (bytes.size() < row_bytes()) return CutShort();
-    convert_(bytes.data() + kPrefixBytes, values);
+    convert_(bytes.substr(kPrefixBytes), values);
     setup_.input->Skip(row_bytes());
     return absl::OkStatus();
   }

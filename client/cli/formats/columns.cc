@@ -105,7 +105,7 @@ class Chooser {
 
   // The first column of a table without a header, if it can only be an id.
   absl::StatusOr<std::vector<size_t>> FindLeadingId(Role role) {
-    const std::vector<size_t> used = Free([](const Column& c) { return !c.cells.empty(); });
+    std::vector<size_t> used = Free([](const Column& c) { return !c.cells.empty(); });
     if (used.empty()) return used;
     const Column& first = columns_[used[0]];
     if (role == Role::kSide && used.size() == 1) return used;
@@ -140,6 +140,7 @@ class Chooser {
     }
     if (!layout_.id && !options_.no_ids) {
       layout_.id = 0;
+      layout_.ids_are_row_numbers = AllWhole(columns_[0]);
       layout_.notes.emplace_back("the ids are the first column, which has no name");
     } else if (AllWhole(columns_[0])) {
       layout_.notes.emplace_back("the row numbers in the first column are left out");

@@ -22,6 +22,7 @@ enum class Naming { kKeys, kHeader, kNumbers };
 
 struct Layout {
   std::optional<size_t> id;
+  bool ids_are_row_numbers = false;
   // At most one of these two is set.
   std::optional<size_t> whole_vector;
   std::vector<size_t> components;

@@ -24,8 +24,9 @@ class CsvSource final : public TextSource {
     if (!found) return false;
     const std::vector<Cell>& cells = record_.cells;
     if (cells.size() < names_.size() || record_.Extent() > names_.size()) {
-      return Invalid("the row has ", cells.size(), " cells, but the table has ", names_.size(),
-                     " columns");
+      return Invalid("the row has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
+                     ", but the table has ", names_.size(),
+                     names_.size() == 1 ? " column" : " columns");
     }
     if (layout_.id) row.id = cells[*layout_.id].Unescaped();
     RETURN_IF_ERROR(layout_.whole_vector
@@ -58,6 +59,7 @@ class CsvSource final : public TextSource {
     }
 
     info_.has_ids = layout_.id.has_value();
+    info_.ids_are_row_numbers = layout_.ids_are_row_numbers;
     info_.dimension = layout_.components.size();
     info_.notes = table.notes;
     info_.notes.insert(info_.notes.end(), layout_.notes.begin(), layout_.notes.end());

@@ -27,19 +27,19 @@ struct Half {
 };
 
 template <class Element, bool kBigEndian>
-void Convert(const char* elements, std::span<float> values) {
+void Convert(std::span<const char> elements, std::span<float> values) {
   for (float& value : values) {
     std::array<char, sizeof(Element)> bytes{};
-    std::memcpy(bytes.data(), elements, bytes.size());
+    std::memcpy(bytes.data(), elements.data(), bytes.size());
     if constexpr (kBigEndian) std::reverse(bytes.begin(), bytes.end());
     value = static_cast<float>(std::bit_cast<Element>(bytes));
-    elements += bytes.size();
+    elements = elements.subspan(bytes.size());
   }
 }
 
 template <>
-void Convert<float, false>(const char* elements, std::span<float> values) {
-  std::memcpy(values.data(), elements, values.size_bytes());
+void Convert<float, false>(std::span<const char> elements, std::span<float> values) {
+  std::memcpy(values.data(), elements.data(), values.size_bytes());
 }
 
 // The converter of the one of these types that has the size.

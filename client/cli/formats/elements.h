@@ -17,7 +17,7 @@ struct ElementType {
 };
 
 // Rounds values.size() elements, which lie one after the other, to the nearest float32.
-using Converter = void (*)(const char* elements, std::span<float> values);
+using Converter = void (*)(std::span<const char> elements, std::span<float> values);
 
 // Null for a type that is not a real number.
 Converter FindConverter(ElementType type);

@@ -38,9 +38,10 @@ absl::StatusOr<std::string_view> Input::Peek(size_t bytes) {
     if (begin_ != 0) std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
     end_ -= begin_;
     begin_ = 0;
+    const size_t step = std::min<uint64_t>(kReadBytes, size_.value_or(kReadBytes) + 1);
     while (end_ < bytes && !exhausted_) {
-      buffer_.resize(std::max(buffer_.size(), end_ + kReadBytes + kPaddingBytes));
-      const ssize_t count = read(descriptor_, buffer_.data() + end_, kReadBytes);
+      buffer_.resize(std::max(buffer_.size(), end_ + step + kPaddingBytes));
+      const ssize_t count = read(descriptor_, buffer_.data() + end_, step);
       if (count < 0 && errno == EINTR) continue;
       if (count < 0) return absl::ErrnoToStatus(errno, "cannot read it");
       exhausted_ = count == 0;

@@ -64,7 +64,7 @@ void Reopen(std::string& object) {
 struct JsonParser::Parsers {
   ondemand::parser lazy;
   simdjson::dom::parser strict;
-  std::array<std::string_view, kMaxDimension> tokens;
+  std::vector<std::string_view> tokens;
 };
 
 JsonParser::JsonParser() : parsers_(std::make_unique<Parsers>()) {}
@@ -75,6 +75,9 @@ absl::Status JsonParser::SplitObject(std::string_view line,
                                      std::vector<JsonField>& fields, std::vector<float>& vector) {
   fields.clear();
   if (!line.starts_with('{')) return Invalid("the line is not a JSON object: ", Quote(line));
+  // A line holds fewer numbers than bytes.
+  std::vector<std::string_view>& tokens = parsers_->tokens;
+  tokens.resize(std::max(tokens.size(), std::min<size_t>(line.size(), kMaxDimension)));
   ondemand::document document;
   if (const auto error =
           parsers_->lazy.iterate(line, line.size() + Input::kPaddingBytes).get(document)) {
@@ -84,13 +87,12 @@ absl::Status JsonParser::SplitObject(std::string_view line,
     JsonField& field = fields.emplace_back();
     if (const auto error = member.unescaped_key().get(field.key)) return Malformed(error);
     ondemand::value value = member.value().value_unsafe();
-    ondemand::json_type type{};
+    auto type = ondemand::json_type::null;
     if (const auto error = value.type().get(type)) {
       return Within(Cat("field ", Quote(field.key)), Malformed(error));
     }
     const bool is_vector = type == ondemand::json_type::array && field.key == vector_key;
-    RETURN_IF_ERROR(is_vector ? ReadComponents(value, parsers_->tokens, vector)
-                              : ReadValue(value, field));
+    RETURN_IF_ERROR(is_vector ? ReadComponents(value, tokens, vector) : ReadValue(value, field));
   }
   if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
     return Invalid("more follows the JSON object; write one object a line");

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/source.h"
 #include "client/cli/formats/text.h"
@@ -157,9 +158,9 @@ std::string_view WithoutBrackets(std::string_view text) {
 size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, float* values) {
   static_assert(kQuickScanBytes <= Input::kPaddingBytes);
   for (size_t i = 0; i < texts.size(); ++i) {
-    const std::string_view text = texts[i];
-    if (ScanQuickly(text.data(), point, values[i]) != text.data() + text.size() &&
-        !ParseFloat(Trim(text), point, values[i])) {
+    const char* begin = texts[i].data();
+    if (ScanQuickly(begin, point, values[i]) != begin + texts[i].size() &&
+        !ParseFloat(Trim(texts[i]), point, values[i])) {
       return i;
     }
   }
@@ -167,8 +168,9 @@ size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, fl
 }
 
 [[gnu::noinline]] bool ParseFloat(std::string_view text, char point, float& value) {
-  const char* end = text.data() + text.size();
-  return !text.empty() && Scan(text.data(), end, point, value) == end;
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  return !text.empty() && Scan(begin, end, point, value) == end;
 }
 
 absl::Status NotAComponent(std::string_view text) {
@@ -178,7 +180,9 @@ absl::Status NotAComponent(std::string_view text) {
         "the vector has \"...\" in it: NumPy left components out when it printed it; save the file "
         "again from vector.tolist()");
   }
-  return Invalid(Quote(text), " is not a finite float32 number");
+  const bool ascii = std::all_of(text.begin(), text.end(), absl::ascii_isascii);
+  return Invalid(Quote(text), " is not a finite float32 number",
+                 ascii ? "" : "; write its sign and digits in ASCII");
 }
 
 absl::Status TooManyComponents() {

@@ -51,11 +51,15 @@ class JoinedReader final : public Reader {
         side_rows_(sides_.size()) {
     info_.notes.clear();
     AddNotes(main_);
+    bool has_own_ids = info_.has_ids && !info_.ids_are_row_numbers;
     for (const PointFile& side : sides_) {
       info_.notes.push_back(Cat(side.name(), " is read as a side file"));
       AddNotes(side);
-      info_.has_ids |= side.source().info().has_ids;
+      const FileInfo& info = side.source().info();
+      info_.has_ids |= info.has_ids;
+      has_own_ids |= info.has_ids && !info.ids_are_row_numbers;
     }
+    info_.ids_are_row_numbers = info_.has_ids && !has_own_ids;
   }
 
   absl::Status Start() {
@@ -93,6 +97,12 @@ class JoinedReader final : public Reader {
     for (const std::string& note : file.source().info().notes) {
       info_.notes.push_back(Cat(file.name(), ": ", note));
     }
+  }
+
+  // Row numbers give way to the ids of another file.
+  bool GivesIds(const PointFile& file) const {
+    const FileInfo& info = file.source().info();
+    return info.has_ids && info.ids_are_row_numbers == info_.ids_are_row_numbers;
   }
 
   // Rows that are out of step would give vectors the wrong ids, so this is settled before any row
@@ -146,6 +156,7 @@ class JoinedReader final : public Reader {
       return *sides_[i].source().place() | kInSideFile;
     }
     ASSIGN_OR_RETURN(const bool found, main_.Next(row_));
+    if (!GivesIds(main_)) row_.id.clear();
     for (size_t i = 0; i < sides_.size(); ++i) {
       if (side_found[i] != found) {
         const PointFile& longer = found ? main_ : sides_[i];
@@ -153,8 +164,8 @@ class JoinedReader final : public Reader {
         return longer.AtRow(Invalid(shorter.name(), " has no row for it; the row counts differ"));
       }
       const Row& side = side_rows_[i];
-      if (row_.id.empty()) row_.id = side.id;
-      if (!side.id.empty() && side.id != row_.id) {
+      if (GivesIds(sides_[i]) && row_.id.empty()) row_.id = side.id;
+      if (GivesIds(sides_[i]) && side.id != row_.id) {
         return sides_[i].AtRow(Invalid("the id is ", Quote(side.id), ", but another file has ",
                                        Quote(row_.id), " in this row"));
       }

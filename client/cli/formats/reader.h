@@ -44,6 +44,8 @@ struct FileInfo {
   // "cosine", "l2" or "dot" if the file states its metric, and otherwise empty.
   std::string metric;
   bool has_ids = false;
+  // The ids only number the rows, as pandas' index does, so another file is likely to repeat them.
+  bool ids_are_row_numbers = false;
   // The rows of the main file, where its header or its size gives them.
   std::optional<uint64_t> row_count;
   // What the reader chose on its own, such as columns or a side file: lines to show the user.

@@ -38,8 +38,7 @@ class WordVectorSource final : public TextSource {
     }
     ++rows_read_;
     if (info_.has_ids) row.id = FirstWord(line);
-    const absl::Status status =
-        ParseVector(info_.has_ids ? AfterFirstWord(line) : line, row.vector);
+    absl::Status status = ParseVector(info_.has_ids ? AfterFirstWord(line) : line, row.vector);
     if (!status.ok() && !SplitAfterPhrase(line, row)) return status;
     if (row.vector.empty()) return Invalid("no numbers follow ", Quote(row.id));
     if (info_.dimension == 0) info_.dimension = row.vector.size();

@@ -89,6 +89,19 @@ TEST_F(Reading, JoinsSideFiles) {
   EXPECT_TRUE(Refused(Dump("a.npy", {.id_column = "id"}), "--side-file"));
 }
 
+TEST_F(Reading, TellsRowNumbersFromIds) {
+  const auto numbered = [](const std::string& path, const ReadOptions& options) {
+    return OpenReader(path, options).value()->info().ids_are_row_numbers;
+  };
+  EXPECT_TRUE(numbered(Save("a.csv", ",x,y\n0,1,2\n1,3,4\n"), {}));
+  EXPECT_FALSE(numbered(Save("b.csv", ",x,y\na,1,2\n"), {}));
+  EXPECT_FALSE(numbered(Save("b.csv", "id,x,y\n0,1,2\n"), {}));
+  EXPECT_TRUE(numbered(Save("a.npy", kMatrix), {.side_files = {"a.csv"}}));
+  const ReadOptions both = {.side_files = {"a.csv", Save("ids.txt", "a\nb\n")}};
+  EXPECT_FALSE(numbered("a.npy", both));
+  EXPECT_EQ(Dump("a.npy", both), R"(a|1|{"x":1,"y":2};b|2|{"x":3,"y":4};)");
+}
+
 TEST_F(Reading, RefusesASideFileOfAnotherLength) {
   const ReadOptions options = {.side_files = {Save("s.txt", "a\nb\nc\n")}, .batch_bytes = 1};
   for (const std::string& path : {Save("a.npy", kMatrix), Save("a.jsonl", "[1]\n[2]\n")}) {
