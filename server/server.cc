@@ -7,10 +7,10 @@
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "absl/synchronization/mutex.h"
 
+#include "core/base/thread_pool.h"
 #include "core/model/limits.h"
 #include "server/health.h"
 
@@ -47,7 +47,7 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 DispatchLimits LimitsForCores(size_t cores) {
-  if (cores == 0) cores = std::thread::hardware_concurrency();
+  if (cores == 0) cores = UsableCores();
   return {.network_threads = cores,
           .reads = {.max_threads = std::max(kMinReadWorkers, kReadWorkersPerCore * cores)},
           .writes = {.max_threads = kWriteWorkers},

@@ -1,0 +1,1 @@
+sixhop_test(server_test LINK sixhop_server sixhop_test_support)
