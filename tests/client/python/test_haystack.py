@@ -17,7 +17,7 @@ DOCUMENTS = [
     Document("a", "east", embedding=[2, 0], meta={"n": 1, "at": "2024-01-01T23:00:00-05:00"}),
     Document("b", "north", embedding=[0, 1], meta={"n": 2.5, "at": "2024-01-02T01:00:00Z"}),
     Document("c", "west", embedding=[-1, 0], meta={"n": None, "in": {"at": "2024-01-02"}}),
-    Document("d", "nowhere"),
+    Document("d", "nowhere", meta={"$odd\\": {"$id": 1}}),
 ]
 
 
@@ -49,6 +49,7 @@ def test_filters_agree_with_haystacks_own_evaluator(store):
         where("meta.at", "not in", ["2024-01-02T02:00:00+01:00", None]),
         where("meta.in.at", ">=", "2024-01-02T00:00:00"),
         where("n", "<", 2),
+        where("meta.$odd\\.$id", "==", 1),
         where("meta.n", "in", []),
         where("id", "!=", "b"),
         where("content", "in", ["east", "west"]),

@@ -6,6 +6,7 @@ suspends, so `run` finishes such a coroutine in one step, without an event loop.
 
 import asyncio
 import random
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Coroutine, Generator
@@ -52,10 +53,8 @@ class Transport(ABC):
     def __init__(
         self, address: str, api_key: str | None, timeout: float | None, retries: int
     ) -> None:
-        if api_key and not (api_key.isascii() and api_key.isprintable()):
-            raise InvalidArgumentError(
-                "api_key holds a line break or another character that is not printable ASCII"
-            )
+        if api_key and not (isinstance(api_key, str) and re.fullmatch("[ -~]+", api_key)):
+            raise InvalidArgumentError("api_key must be printable ASCII text, with no line break")
         self.address = address
         self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else None
         self._timeout = timeout

@@ -1,5 +1,6 @@
 """Translates Haystack's filters into Sixhop's."""
 
+import re
 from numbers import Real
 from typing import Any
 
@@ -77,4 +78,5 @@ def _path(field: str) -> str:
         raise FilterError(f"{field!r} cannot be filtered; use id, content or meta.KEY")
     if field == "id":
         return "$id"
+    field = re.sub(r"[\\$]", r"\\\g<0>", field)  # Only the dot is special to Haystack.
     return field if field == "content" or field.startswith("meta.") else f"meta.{field}"
