@@ -125,6 +125,7 @@ absl::Status WithRowsIn(const absl::Status& status, uint64_t rows, bool in_doubt
 }
 
 absl::Status Import(const Context& context, const Arguments& arguments) {
+  if (arguments.dimension == 0U) return Invalid("--dimension is 0; use 1 or more");
   absl::StatusOr<CollectionInfo> existing = context.client.DescribeCollection(arguments.name);
   uint32_t dimension = arguments.dimension.value_or(0);
   if (existing.ok()) {

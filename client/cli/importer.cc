@@ -57,7 +57,7 @@ Importer::Importer(const Context& context, std::string collection, formats::Read
       collection_(std::move(collection)),
       reader_(reader),
       options_(std::move(options)),
-      has_ids_(reader.info().has_ids) {}
+      has_ids_(reader.info().has_ids && !reader.info().ids_are_row_numbers) {}
 
 absl::Status Importer::Run(const std::function<void()>& on_batch) {
   client::Pipeline pipeline(context_.client_options.requests_in_flight);
@@ -95,7 +95,7 @@ absl::Status Importer::Start(formats::Batch batch, client::Pipeline& pipeline) {
 }
 
 absl::Status Importer::Write(Rows rows, UpsertMode mode) {
-  const absl::Status status = context_.client.Upsert(collection_, rows.points, mode).status();
+  absl::Status status = context_.client.Upsert(collection_, rows.points, mode).status();
   if (status.ok()) {
     rows_written_ += rows.points.size();
     return status;
@@ -140,8 +140,9 @@ absl::Status Importer::CompareAndWriteMissing(Rows rows) {
       missing_places.push_back(rows.places[row]);
     } else if (!Equal(point, *next++)) {
       return absl::FailedPreconditionError(
-          Cat(reader_.Describe(rows.places[row]), ": the file has no ids, so this row's id is ",
-              formats::Quote(point.id), ", but ", collection_,
+          Cat(reader_.Describe(rows.places[row]),
+              ": the file only numbers its rows, so this one's id is ", formats::Quote(point.id),
+              ", but ", collection_,
               " holds a different point under that id; use --id-prefix to keep both, or "
               "--overwrite to replace it"));
     }

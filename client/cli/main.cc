@@ -53,7 +53,6 @@ absl::Status Run(const Command& command, const GlobalFlags& flags, const Output&
     options.timeout =
         std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(*seconds));
   }
-  if (flags.address.empty()) return absl::InvalidArgumentError("--address is empty; use HOST:PORT");
   const client::Client client(flags.address, options);
   RETURN_IF_ERROR(command.run({client, options, flags.address, output}));
   return FlushOutput();

@@ -34,7 +34,7 @@ class Connection;
 // Nothing is retried. `collection` may be an alias, except in CreateCollection and DropCollection.
 class Client {
  public:
-  // `address` is HOST:PORT. The first call connects.
+  // `address` is HOST:PORT. The first call connects, or says that the address is not valid.
   explicit Client(std::string_view address = kDefaultAddress, const ClientOptions& options = {});
 
   // A client on the same connection whose requests have another deadline.

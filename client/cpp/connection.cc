@@ -6,6 +6,9 @@
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/security/credentials.h>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace sixhop::client {
@@ -22,6 +25,14 @@ std::string WithPort(std::string_view address) {
     result += kDefaultAddress.substr(kDefaultAddress.find(':'));
   }
   return result;
+}
+
+// gRPC would take a port modulo 65,536, and so reach another server.
+bool IsHostAndPort(absl::string_view address) {
+  const size_t colon = address.rfind(':');
+  uint32_t port = 0;
+  return colon > 0 && !absl::StrContains(address, '/') &&
+         absl::SimpleAtoi(address.substr(colon + 1), &port) && port >= 1 && port <= UINT16_MAX;
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
@@ -44,10 +55,16 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 }  // namespace
 
 Connection::Connection(std::string_view address, const ClientOptions& options)
-    : address_(WithPort(address)), channel_(OpenChannel(address_, options)) {}
+    : address_(WithPort(address)),
+      channel_(IsHostAndPort(address_) ? OpenChannel(address_, options) : nullptr) {}
 
 absl::Status Connection::Call(const std::string& method, const MessageLite& request,
                               MessageLite& reply, std::chrono::milliseconds timeout) const {
+  if (channel_ == nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the address is \"", absl::CHexEscape(address_),
+                     "\"; use HOST:PORT, with a port from 1 to 65535"));
+  }
   grpc::CompletionQueue queue;
   grpc::ClientContext context;
   context.set_deadline(gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),

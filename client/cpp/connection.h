@@ -32,7 +32,7 @@ class Connection {
 
  private:
   std::string address_;
-  std::shared_ptr<grpc::Channel> channel_;
+  std::shared_ptr<grpc::Channel> channel_;  // Null if the address is not valid.
 };
 
 }  // namespace sixhop::client

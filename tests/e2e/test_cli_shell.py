@@ -7,6 +7,7 @@ import pty
 import shlex
 import socket
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,7 +90,7 @@ def test_a_port_that_stays_silent_ends_at_the_timeout(sixhop):
 
 
 def test_output_that_cannot_be_written_is_a_failure(sixhop, server):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         done = sixhop("health", "--address", server.address, stdout=full)
     assert done.returncode == 1
     assert "No space left" in done.stderr

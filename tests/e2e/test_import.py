@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+import h5py
 import numpy as np
 import pytest
 
@@ -50,6 +51,18 @@ def rows_that_went_in(message):
     return int(re.search(r"([\d,]+) rows? went in", message)[1].replace(",", ""))
 
 
+def half_imported(cli, bin_dir, server, data):
+    """An import from a pipe that has been given half of `data`, and has stored some of it."""
+    cli("collection", "create", "docs", "--dimension", WIDE, "--metric", "l2")
+    command = [bin_dir / "sixhop", "--address", server.address, "import", "docs", "-"]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdin.write(data[: len(data) // 2])
+    process.stdin.flush()
+    while count(cli) == 0 and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
 def test_the_metric_is_never_guessed_nor_contradicted(cli, tmp_path):
     path = saved(tmp_path / "a.npy", vectors(5))
     assert "--metric" in refusal(cli, path)
@@ -64,6 +77,17 @@ def test_the_metric_is_never_guessed_nor_contradicted(cli, tmp_path):
     message = refusal(cli, saved(tmp_path / "b.npy", vectors(6, 2)), "--id-prefix", "x")
     assert re.search(r"b\.npy.* 2\b.* 4\b", message)
     assert count(cli) == 5
+
+
+def test_a_file_may_state_the_metric(cli, tmp_path):
+    path = tmp_path / "a.hdf5"
+    with h5py.File(path, "w") as file:
+        file["train"] = vectors(5)
+        file.attrs["distance"] = "angular"
+    assert "dimension 4 and metric cosine" in cli("import", "docs", path).stderr
+    assert np.array_equal(vector_of(cli, 4), vectors(5)[4])
+    assert "states metric cosine" in cli("import", "other", path, "--metric", "l2").stderr
+    assert json.loads(cli("collection", "describe", "other", "--json").stdout)["metric"] == "l2"
 
 
 def test_a_second_file_without_ids_never_replaces_the_first(cli, tmp_path):
@@ -105,6 +129,16 @@ def test_rows_without_ids_that_differ_only_in_payload_clash(cli, tmp_path):
     assert get(cli, 1)["payload"] == {"lang": "de"}
 
 
+def test_a_data_frames_index_does_not_pass_for_ids(cli, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(",0,1\n0,1.5,2.5\n1,3.5,4.5\n")
+    imported(cli, path, "--metric", "l2")
+    path.write_text(",0,1\n0,9.5,2.5\n1,3.5,4.5\n")
+    assert "--id-prefix" in refusal(cli, path)
+    path.write_text("id,0,1\n0,9.5,2.5\n1,3.5,4.5\n")
+    assert imported(cli, path) == (2, 0)
+
+
 def test_of_a_repeated_id_the_last_row_wins(cli, tmp_path):
     data = vectors(MANY, WIDE)
     side = tmp_path / "ids.txt"
@@ -142,19 +176,25 @@ def test_the_servers_refusal_names_the_line(cli, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_import_can_be_run_again(cli, bin_dir, server, tmp_path, stop):
     path = saved(tmp_path / "a.npy", vectors(MANY, WIDE))
-    cli("collection", "create", "docs", "--dimension", WIDE, "--metric", "l2")
-    command = [bin_dir / "sixhop", "--address", server.address, "import", "docs", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(path.read_bytes()[: MANY * WIDE * 3])
-        process.stdin.flush()
-        while count(cli) == 0 and process.poll() is None:
-            time.sleep(0.01)
+    with half_imported(cli, bin_dir, server, path.read_bytes()) as process:
         process.send_signal(stop)
         message = process.communicate()[1].decode()
     assert process.returncode == -stop
     if stop == signal.SIGINT:
         assert 0 < rows_that_went_in(message) == count(cli) < MANY
     assert sum(imported(cli, path)) == count(cli) == MANY
+
+
+def test_after_a_lost_server_the_count_is_a_lower_bound(cli, bin_dir, server, tmp_path):
+    data = saved(tmp_path / "a.npy", vectors(MANY, WIDE)).read_bytes()
+    with half_imported(cli, bin_dir, server, data) as process:
+        server.kill()
+        message = process.communicate(data[len(data) // 2 :])[1].decode()
+    assert process.returncode == 1
+    assert "At least" in message
+    server.restart()
+    assert rows_that_went_in(message) <= count(cli)
+    assert sum(imported(cli, tmp_path / "a.npy")) == count(cli) == MANY
 
 
 def test_column_flags_reach_the_reader(cli, tmp_path):

@@ -82,6 +82,15 @@ TEST_F(ClientTest, NamesTheAddressAtWhichNoServerAnswers) {
   EXPECT_THAT(Message(status), HasSubstr("no server answers at " + address));
 }
 
+TEST_F(ClientTest, RefusesAnAddressThatIsNotHostAndPort) {
+  const std::string port = server_.address().substr(server_.address().find(':') + 1);
+  for (const std::string& address :
+       {":" + port, "127.0.0.1:" + std::to_string(std::stoi(port) + 65'536),
+        "ipv4:///" + server_.address()}) {
+    EXPECT_TRUE(absl::IsInvalidArgument(Client(address).Health())) << address;
+  }
+}
+
 TEST_F(ClientTest, RequestEndsAtItsDeadline) {
   const auto release = std::make_shared<std::latch>(1);
   server_.OnBytes("sixhop.v1.PointService/Count", [release](const auto&, auto&) {

@@ -21,12 +21,13 @@ class FakeServer {
 
   // Answers `method`, such as "sixhop.v1.PointService/Get". Each call runs on its own thread.
   template <class Request, class Reply>
-  void On(const std::string& method, std::function<absl::Status(const Request&, Reply&)> handler) {
+  void On(const std::string& method,
+          const std::function<absl::Status(const Request&, Reply&)>& handler) {
     OnBytes(method, [handler](const std::string& in, std::string& out) {
       Request request;
       if (!request.ParseFromString(in)) return absl::InternalError("the request does not parse");
       Reply reply;
-      const absl::Status status = handler(request, reply);
+      absl::Status status = handler(request, reply);
       out = reply.SerializeAsString();
       return status;
     });
