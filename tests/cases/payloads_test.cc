@@ -101,6 +101,7 @@ TEST_P(Case, AnIndexNeverChangesTheAnswer) {
       {"null", R"({"f":null})"},  {"nulls", R"({"f":[null]})"},
   };
   std::vector<Point> points;
+  points.reserve(payloads.size());
   for (const auto& [id, payload] : payloads) {
     points.push_back({id, random_.Gaussian(1, 4)[0], payload});
   }
