@@ -112,7 +112,7 @@ class RocksStore final : public Store {
       SIXHOP_RETURN_IF_ERROR(FromRocks(AddRow(*database, key, row, batch)));
     }
     batch.Put(codec::StateKey(shard), codec::EncodeState(change.state));
-    return views_.Write(shard, database, batch);
+    return views_.Write(shard, database, batch, &change);
   }
 
   absl::Status Resume() override { return live_.ForWriting().status(); }
@@ -143,7 +143,7 @@ class RocksStore final : public Store {
       batch.DeleteRange(database->handle(family), prefix, codec::PrefixEnd(prefix));
     }
     absl::Status status =
-        caches_.Drop(shard, batch, [&] { return views_.Write(shard, database, batch); });
+        caches_.Drop(shard, batch, [&] { return views_.Write(shard, database, batch, nullptr); });
     reclaimer_->NoteDrop();
     return status;
   }

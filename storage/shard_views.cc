@@ -13,30 +13,45 @@ namespace {
 
 using Source = std::shared_ptr<const Database>;
 
-absl::StatusOr<std::vector<std::string>> MultiGet(const Database& database,
-                                                  const rocksdb::Snapshot* snapshot,
-                                                  const std::vector<rocksdb::Slice>& keys) {
+constexpr size_t kPayloadCacheBytes = size_t{256} << 20;
+// A longer list is an export or a patch, which would push out what searches read.
+constexpr size_t kMaxIdsToCache = 256;
+
+// Reads the payloads that are still empty, and calls `found` with the index of each that exists.
+absl::Status FillPayloads(const Database& database, const rocksdb::Snapshot* snapshot,
+                          const std::vector<std::string_view>& keys,
+                          std::vector<std::string>& payloads,
+                          absl::FunctionRef<void(size_t)> found) {
+  std::vector<size_t> places;
+  std::vector<rocksdb::Slice> wanted;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!payloads[i].empty()) continue;
+    places.push_back(i);
+    wanted.emplace_back(keys[i]);
+  }
+  if (wanted.empty()) return absl::OkStatus();
+
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
-  std::vector<rocksdb::PinnableSlice> values(keys.size());
-  std::vector<rocksdb::Status> statuses(keys.size());
-  database.rocks().MultiGet(options, database.handle(Family::kPayloads), keys.size(), keys.data(),
-                            values.data(), statuses.data());
-  std::vector<std::string> payloads(keys.size());
-  for (size_t i = 0; i < keys.size(); ++i) {
+  std::vector<rocksdb::PinnableSlice> values(wanted.size());
+  std::vector<rocksdb::Status> statuses(wanted.size());
+  database.rocks().MultiGet(options, database.handle(Family::kPayloads), wanted.size(),
+                            wanted.data(), values.data(), statuses.data());
+  for (size_t i = 0; i < wanted.size(); ++i) {
     if (statuses[i].IsNotFound()) continue;
-    if (!statuses[i].ok()) return FromRocks(statuses[i]);
-    payloads[i] = values[i].ToStringView();
+    SIXHOP_RETURN_IF_ERROR(FromRocks(statuses[i]));
+    payloads[places[i]] = values[i].ToStringView();
+    found(places[i]);
   }
-  return payloads;
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 class ShardViews::View final : public ShardSnapshot {
  public:
-  View(const LiveDatabase& live, ShardId shard)
-      : live_(live), shard_(shard), prefix_(codec::ShardPrefix(shard)) {}
+  View(const LiveDatabase& live, PayloadCache& cache, ShardId shard)
+      : live_(live), cache_(cache), shard_(shard), prefix_(codec::ShardPrefix(shard)) {}
   ~View() override {
     if (snapshot_ != nullptr) pinned_to_->rocks().ReleaseSnapshot(snapshot_);
   }
@@ -77,14 +92,14 @@ class ShardViews::View final : public ShardSnapshot {
     for (const std::string_view id : ids) key_bytes += prefix_.size() + id.size();
     std::string buffer;
     buffer.reserve(key_bytes);
-    std::vector<rocksdb::Slice> keys;
+    std::vector<std::string_view> keys;
     keys.reserve(ids.size());
     for (const std::string_view id : ids) {
       keys.emplace_back(buffer.data() + buffer.size(), prefix_.size() + id.size());
       buffer.append(prefix_).append(id);
     }
     return Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
-      return MultiGet(*database, snapshot, keys);
+      return ReadKeys(*database, snapshot, keys);
     });
   }
 
@@ -98,6 +113,18 @@ class ShardViews::View final : public ShardSnapshot {
     return read(pinned_to_, snapshot_);
   }
 
+  absl::StatusOr<std::vector<std::string>> ReadKeys(
+      const Database& database, const rocksdb::Snapshot* snapshot,
+      const std::vector<std::string_view>& keys) const {
+    const bool cached = snapshot == nullptr && keys.size() <= kMaxIdsToCache;
+    std::vector<std::string> payloads(keys.size());
+    for (size_t i = 0; cached && i < keys.size(); ++i) cache_.Find(keys[i], payloads[i]);
+    SIXHOP_RETURN_IF_ERROR(FillPayloads(database, snapshot, keys, payloads, [&](size_t i) {
+      if (cached) cache_.Insert(keys[i], payloads[i], [&] { return snapshot_ == nullptr; });
+    }));
+    return payloads;
+  }
+
   absl::Status Scan(Family family, Cursor::Visitor visit) const {
     Cursor cursor = Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
       return Cursor(database, family, prefix_, snapshot);
@@ -106,18 +133,29 @@ class ShardViews::View final : public ShardSnapshot {
   }
 
   const LiveDatabase& live_;
+  PayloadCache& cache_;
   const ShardId shard_;
   const std::string prefix_;
   Source pinned_to_;  // Set once, before snapshot_.
   std::atomic<const rocksdb::Snapshot*> snapshot_ = nullptr;
 };
 
+ShardViews::ShardViews(const LiveDatabase& live) : live_(live), cache_(kPayloadCacheBytes) {}
+
 std::shared_ptr<const ShardSnapshot> ShardViews::Get(ShardId shard) { return CurrentView(shard); }
 
 absl::Status ShardViews::Write(ShardId shard, const std::shared_ptr<Database>& database,
-                               rocksdb::WriteBatch& batch) {
+                               rocksdb::WriteBatch& batch, const Change* change) {
   const std::shared_ptr<View> before = CurrentView(shard);
   before->Pin(database);
+  const std::string prefix = codec::ShardPrefix(shard);
+  if (change == nullptr) {
+    cache_.ErasePrefix(prefix);
+  } else {
+    for (const RowChange& row : change->rows) {
+      if (row.had_payload) cache_.Erase(prefix + std::string(row.id));
+    }
+  }
   SIXHOP_RETURN_IF_ERROR(database->Write(batch));
   const std::lock_guard lock(mutex_);
   if (views_[shard] == before) views_.erase(shard);
@@ -129,7 +167,7 @@ std::shared_ptr<ShardViews::View> ShardViews::CurrentView(ShardId shard) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<View>& view = views_[shard];
   if (!view || view->outdated()) {
-    replaced = std::exchange(view, std::make_shared<View>(live_, shard));
+    replaced = std::exchange(view, std::make_shared<View>(live_, cache_, shard));
   }
   return view;
 }

@@ -164,7 +164,10 @@ TEST_F(Contract, DropRemovesEverythingOfOneShard) {
     ASSERT_EQ(WriteChunks(shard, RandomChunks(2, 50'000, shard)), kOk);
     ASSERT_EQ(WriteChunks(shard, {"fields"}, Cache::kIndexedFields), kOk);
   }
+  const std::string_view id = "0";
+  ASSERT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1})->front(), rows.at("0").payload);
   ASSERT_EQ(store_->CommitCatalog({.drop = 255}), kOk);
+  EXPECT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1})->front(), "");
   Reopen();
   EXPECT_THAT(Rows(255), IsEmpty());
   EXPECT_EQ(store_->Snapshot(255)->ReadState().value(), ShardState{});
