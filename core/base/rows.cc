@@ -20,9 +20,9 @@ constexpr size_t kMaxHeadroomBytes = size_t{1} << 40;
 
 absl::StatusOr<std::shared_ptr<Region>> Region::Reserve(size_t bytes) {
   const bool large = bytes > kSmallRegionBytes;
-  const size_t size = large ? std::bit_ceil(bytes + std::min(bytes * (kLargeRegionHeadroom - 1),
-                                                             kMaxHeadroomBytes))
-                            : kSmallRegionBytes;
+  const size_t size =
+      large ? std::bit_ceil(bytes + std::min(bytes * (kLargeRegionHeadroom - 1), kMaxHeadroomBytes))
+            : kSmallRegionBytes;
   const size_t mapped = large ? size + kHugePageBytes : size;
   void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -74,7 +74,8 @@ absl::StatusOr<std::vector<SearchResult>> Collection::SearchBatch(
   absl::Status error;
   shard_->threads().ParallelFor(results.size(), kQueriesPerTask, [&](size_t i) {
     if (failed) return;
-    absl::StatusOr<SearchResult> result = call.Search(queries.subspan(i * dimension(), dimension()));
+    absl::StatusOr<SearchResult> result =
+        call.Search(queries.subspan(i * dimension(), dimension()));
     if (result.ok()) {
       results[i] = *std::move(result);
     } else if (!failed.exchange(true)) {

@@ -44,8 +44,9 @@ PointSet Contents::Freeze() const {
   return {.points = points,
           .vectors = vectors,
           .live = frozen_live,
-          .searchable = vector_count == state.row_count ? frozen_live
-                                                        : std::make_shared<const Bitset>(searchable),
+          .searchable = vector_count == state.row_count
+                            ? frozen_live
+                            : std::make_shared<const Bitset>(searchable),
           .point_count = state.row_count,
           .vector_count = vector_count,
           .payload_count = payload_count,

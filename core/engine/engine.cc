@@ -17,7 +17,8 @@ struct Engine::Parts {
   // These require one of the two mutexes.
   absl::StatusOr<std::shared_ptr<Shard>> Find(std::string_view name) const {
     if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
-    if (const auto alias = aliases.find(name); alias != aliases.end()) return by_id.at(alias->second);
+    if (const auto alias = aliases.find(name); alias != aliases.end())
+      return by_id.at(alias->second);
     SIXHOP_RETURN_IF_ERROR(ValidateName("collection", name));
     return absl::NotFoundError("collection " + Quote(name) + " does not exist");
   }
@@ -92,7 +93,7 @@ Engine::~Engine() {
 }
 
 absl::Status Engine::Close() {
-  absl::Status status;
+  absl::Status status = parts_->Settle();
   for (const auto& [id, shard] : parts_->by_id) shard->Stop();
   for (const auto& [name, shard] : parts_->by_name) {
     status.Update(Annotate(shard->SaveGraph(), "collection " + Quote(name)));
@@ -127,12 +128,12 @@ absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const Optio
 
 absl::Status Engine::Drop(std::string_view name) {
   const std::lock_guard lock(parts_->catalog_mutex);
+  SIXHOP_RETURN_IF_ERROR(parts_->Settle());
   SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
   if (const std::string& own = shard->initial_config().name; own != name) {
     return absl::InvalidArgumentError("name " + Quote(name) + " is an alias; drop its collection " +
                                       Quote(own) + ", or remove the alias");
   }
-  SIXHOP_RETURN_IF_ERROR(parts_->Settle());
   {
     const std::lock_guard names_lock(parts_->names_mutex);
     parts_->by_name.erase(shard->initial_config().name);

@@ -46,7 +46,8 @@ absl::Status BuildFieldIndexes(const ShardContext& context, std::vector<std::str
   std::unique_lock lock(context.memory.index_mutex);
   FieldIndexes& indexes = context.memory.contents().fields;
   const std::vector<std::string> ready = indexes.fields();
-  std::erase_if(fields, [&](const auto& field) { return std::ranges::binary_search(ready, field); });
+  std::erase_if(fields,
+                [&](const auto& field) { return std::ranges::binary_search(ready, field); });
   if (fields.empty()) return absl::OkStatus();
   SIXHOP_ASSIGN_OR_RETURN(const Reading reading, context.memory.Read(/*with_payloads=*/true));
   indexes.Begin(fields);

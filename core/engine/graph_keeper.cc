@@ -65,8 +65,9 @@ size_t GraphKeeper::CollectDead() {
 void GraphKeeper::SweepDead(const View& view) {
   context_.Announce(UpkeepStep::kSweep);
   size_t in_graph = 0;
-  dead_.ForEach(
-      [&](Slot slot) { in_graph += static_cast<size_t>(graph_.role(slot) != Graph::Role::kAbsent); });
+  dead_.ForEach([&](Slot slot) {
+    in_graph += static_cast<size_t>(graph_.role(slot) != Graph::Role::kAbsent);
+  });
   if (in_graph > kept_dead_) {
     WithLinker(graph_, view, [&](Linker& linker) {
       const std::vector<Slot> weak = Sweep(linker, dead_, context_.threads);
@@ -118,7 +119,8 @@ void GraphKeeper::BeginRebuild(const View& view) {
 
 absl::Status GraphKeeper::RebuildSome(const View& view) {
   context_.Announce(UpkeepStep::kRebuild);
-  const std::span<const Slot> slots = OneStepOf(std::span(rebuild_->slots).subspan(rebuild_->linked));
+  const std::span<const Slot> slots =
+      OneStepOf(std::span(rebuild_->slots).subspan(rebuild_->linked));
   SIXHOP_RETURN_IF_ERROR(Insert(rebuild_->graph, view, slots));
   rebuild_->linked += slots.size();
   if (rebuild_->linked < rebuild_->slots.size()) return absl::OkStatus();

@@ -9,7 +9,8 @@
 namespace sixhop {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie in memory");
+static_assert(std::endian::native == std::endian::little,
+              "numbers are stored as they lie in memory");
 
 constexpr uint32_t kLayoutVersion = 1;
 constexpr size_t kChunkBytes = size_t{1} << 20;
@@ -75,7 +76,9 @@ class Decoder {
       if (!is_node(slot, 0)) continue;
       valid &= is_node(header_.entry, graph.level(slot));
       for (int layer = 0; layer <= graph.level(slot); ++layer) {
-        graph.links(slot, layer).ForEach([&](Link link) { valid &= is_node(link.target(), layer); });
+        graph.links(slot, layer).ForEach([&](Link link) {
+          valid &= is_node(link.target(), layer);
+        });
       }
     }
     for (const auto& [copy, node] : copies_) valid &= is_node(node, 0);

@@ -28,12 +28,12 @@ std::vector<Slot> FirstAfter(const View& view, const Bitset& slots, std::string_
 
 }  // namespace
 
-absl::StatusOr<std::vector<Point>> ReadPoints(const Reading& reading, std::span<const Slot> slots,
-                                              const Projection& projection, size_t& budget) {
+absl::StatusOr<Page> ReadPoints(const Reading& reading, std::span<const Slot> slots,
+                                const Projection& projection) {
   const View& view = *reading.view;
   const bool with_payloads = projection.payload && view.payload_count > 0;
-  std::vector<Point> points;
-  points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
+  Page page;
+  page.points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
   std::vector<std::string> payloads;
   for (size_t i = 0; i < slots.size(); ++i) {
     Point point = {.id = std::string(view.points.id(slots[i]))};
@@ -50,11 +50,11 @@ absl::StatusOr<std::vector<Point>> ReadPoints(const Reading& reading, std::span<
     }
     const size_t bytes = kReplyBytesPerPoint + point.id.size() + point.payload.size() +
                          point.vector.size() * sizeof(float);
-    if (bytes > budget && i > 0) break;
-    budget -= std::min(bytes, budget);
-    points.push_back(std::move(point));
+    if (page.bytes + bytes > projection.max_bytes && i > 0) break;
+    page.bytes += bytes;
+    page.points.push_back(std::move(point));
   }
-  return points;
+  return page;
 }
 
 absl::StatusOr<GetResult> GetPoints(const Selecting& selecting,
@@ -77,10 +77,10 @@ absl::StatusOr<GetResult> GetPoints(const Selecting& selecting,
   };
   SIXHOP_ASSIGN_OR_RETURN(const Selection selection,
                           selecting.Select({}, projection.payload, cancellation, look_up));
-  size_t budget = projection.max_bytes;
-  GetResult result;
-  SIXHOP_ASSIGN_OR_RETURN(result.points, ReadPoints(selection.reading, slots, projection, budget));
-  if (result.points.size() < slots.size()) result.remaining = ids.size() - rows[result.points.size()];
+  SIXHOP_ASSIGN_OR_RETURN(Page page, ReadPoints(selection.reading, slots, projection));
+  GetResult result = {std::move(page.points)};
+  if (result.points.size() < slots.size())
+    result.remaining = ids.size() - rows[result.points.size()];
   return result;
 }
 
@@ -114,12 +114,9 @@ absl::StatusOr<ScrollResult> ScrollPoints(const Selecting& selecting, const Scro
 
   const size_t found = page->size();
   page->resize(std::min<size_t>(found, request.limit));
-  size_t budget = request.projection.max_bytes;
-  ScrollResult result;
-  SIXHOP_ASSIGN_OR_RETURN(result.points,
-                          ReadPoints(selection.reading, *page, request.projection, budget));
-  result.more = result.points.size() < found;
-  return result;
+  SIXHOP_ASSIGN_OR_RETURN(Page read, ReadPoints(selection.reading, *page, request.projection));
+  const bool more = read.points.size() < found;
+  return ScrollResult{std::move(read.points), more};
 }
 
 absl::StatusOr<uint64_t> CountPoints(const Selecting& selecting, std::string_view filter,

@@ -9,10 +9,14 @@
 
 namespace sixhop {
 
-// The points in these slots, for as many as fit in `budget` bytes, which it reduces. The first is
-// returned even if it does not fit; `budget` is zero then.
-absl::StatusOr<std::vector<Point>> ReadPoints(const Reading& reading, std::span<const Slot> slots,
-                                              const Projection& projection, size_t& budget);
+struct Page {
+  std::vector<Point> points;
+  size_t bytes = 0;  // As Projection::max_bytes counts them.
+};
+
+// The points in these slots, for as many as the projection's max_bytes allows, and at least one.
+absl::StatusOr<Page> ReadPoints(const Reading& reading, std::span<const Slot> slots,
+                                const Projection& projection);
 
 // The reads of Collection, other than searches.
 absl::StatusOr<GetResult> GetPoints(const Selecting& selecting,

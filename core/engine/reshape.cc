@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kVectorsPerTask = 512;
 
 absl::Status CheckSettled(ShardMemory& memory) {
-  return memory.commit_open() ? absl::AbortedError("a failed write is unsettled") : absl::OkStatus();
+  return memory.commit_open() ? absl::AbortedError("a failed write is unsettled")
+                              : absl::OkStatus();
 }
 
 // `slots` and the graph's nodes and copies, dead ones too.

@@ -30,13 +30,16 @@ absl::Status SearchCall::Begin(const Selecting& selecting, const std::string_vie
   }
   SIXHOP_ASSIGN_OR_RETURN(
       selection_, selecting.Select(filter, options_.projection.payload, cancellation_, look_up));
-  if (filter && view().searchable != view().live) selection_.filtered->Intersect(*view().searchable);
+  if (filter && view().searchable != view().live)
+    selection_.filtered->Intersect(*view().searchable);
   match_count_ = filter ? matches().Count() : view().vector_count;
   if (stored_id == nullptr) return absl::OkStatus();
 
-  if (excluded_ == kNoSlot) return absl::NotFoundError("id " + Quote(*stored_id) + " does not exist");
+  if (excluded_ == kNoSlot)
+    return absl::NotFoundError("id " + Quote(*stored_id) + " does not exist");
   if (!view().searchable->Test(excluded_)) {
-    return absl::FailedPreconditionError("id " + Quote(*stored_id) + " has no vector to search near");
+    return absl::FailedPreconditionError("id " + Quote(*stored_id) +
+                                         " has no vector to search near");
   }
   match_count_ -= static_cast<uint64_t>(matches().Test(excluded_));
   return absl::OkStatus();
@@ -66,13 +69,12 @@ absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
 
   slots.resize(std::min<size_t>(nearest.size(), options_.k));
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = nearest[i].slot;
-  const size_t available = budget_ - std::min<size_t>(budget_, spent_);
-  size_t left = available;
-  SIXHOP_ASSIGN_OR_RETURN(std::vector<Point> points,
-                          ReadPoints(selection_.reading, slots, options_.projection, left));
-  if ((spent_ += available - left) >= budget_ || points.size() < slots.size()) {
+  SIXHOP_ASSIGN_OR_RETURN(Page page, ReadPoints(selection_.reading, slots, options_.projection));
+  std::vector<Point>& points = page.points;
+  if ((reply_bytes_ += page.bytes) > options_.projection.max_bytes ||
+      points.size() < slots.size()) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "the reply would pass ", budget_,
+        "the reply would pass ", options_.projection.max_bytes,
         " bytes; lower k, send fewer queries, leave out vectors or payloads, or raise both "
         "max_reply_bytes and the client's receive limit"));
   }

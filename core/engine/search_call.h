@@ -14,7 +14,7 @@ class SearchCall {
  public:
   // The arguments must outlive it.
   SearchCall(const SearchOptions& options, const Cancellation& cancellation)
-      : options_(options), cancellation_(cancellation), budget_(options.projection.max_bytes) {}
+      : options_(options), cancellation_(cancellation) {}
 
   // Checks the options, takes the newest state and evaluates the filter. With `stored_id`, it also
   // finds that point, and leaves it out of the matches.
@@ -35,8 +35,7 @@ class SearchCall {
   Selection selection_;
   Slot excluded_ = kNoSlot;
   uint64_t match_count_ = 0;
-  const size_t budget_;
-  std::atomic<size_t> spent_ = 0;
+  std::atomic<size_t> reply_bytes_ = 0;
 };
 
 // See Collection::IsQuick.

@@ -63,9 +63,13 @@ Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
                    Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
                  }),
       writer_(store, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
-      context_{store, threads, options, record_, memory_, Cancellation([this] {
-                 return stopping_ ? absl::CancelledError() : absl::OkStatus();
-               })},
+      context_{store,
+               threads,
+               options,
+               record_,
+               memory_,
+               Cancellation([this] {
+                 return stopping_ ? absl::CancelledError() : absl::OkStatus(); })},
       upkeep_(context_) {}
 
 void Shard::Start(bool is_new) {

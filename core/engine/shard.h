@@ -55,7 +55,8 @@ class Shard : public std::enable_shared_from_this<Shard> {
   void RunStep(uint64_t ticket);
   // Waits until `done` holds. Requires `lock` on mutex_.
   template <class Done>
-  absl::Status Wait(std::unique_lock<std::mutex>& lock, const Cancellation& cancellation, Done done);
+  absl::Status Wait(std::unique_lock<std::mutex>& lock, const Cancellation& cancellation,
+                    Done done);
 
   const CollectionRecord record_;
   ShardMemory memory_;

@@ -64,7 +64,8 @@ class ShardMemory {
   std::vector<Slot> TakeUnseen();
   bool readers_hold_slots();
   // Starts a new numbering of slots. Requires write_mutex.
-  void Replace(std::unique_ptr<Contents> contents, const Graph& graph, std::span<const Slot> pending);
+  void Replace(std::unique_ptr<Contents> contents, const Graph& graph,
+               std::span<const Slot> pending);
 
   void PublishOptions(const CollectionOptions& options);
 

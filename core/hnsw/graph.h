@@ -10,8 +10,8 @@
 
 namespace sixhop {
 
-// An edge: its target, and whether it is the target's *anchor*. Every node has an anchor from a near
-// node, and pruning never drops one, so outliers stay reachable.
+// An edge: its target, and whether it is the target's *anchor*. Every node has an anchor from a
+// near node, and pruning never drops one, so outliers stay reachable.
 class Link {
  public:
   constexpr Link() = default;  // The end of a list. Its target is above every slot.
@@ -111,8 +111,8 @@ class Graph {
   // No link may lead to the node any more, and it must have no copies.
   void RemoveNode(Slot node) const { slots_[node]->role = Role::kAbsent; }
 
-  // The same graph with slot old_slots[s] as slot s; `new_slots` is the inverse. Every node and copy
-  // must be among them.
+  // The same graph with slot old_slots[s] as slot s; `new_slots` is the inverse. Every node and
+  // copy must be among them.
   absl::StatusOr<Graph> Renumbered(std::span<const Slot> old_slots,
                                    std::span<const Slot> new_slots) const;
 

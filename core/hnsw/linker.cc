@@ -8,7 +8,8 @@
 namespace sixhop {
 namespace {
 
-constexpr uint32_t kDescentEf = 4;
+constexpr uint32_t kDescentEf = 2;
+constexpr float kDescentMargin = 0.1F;
 // A node that so small a search finds is not lost.
 constexpr uint32_t kLostEf = 16;
 
@@ -98,7 +99,7 @@ void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, ui
   work->scorer.AimAtStored(vectors_, slot);
   while (true) {
     work->walker.Start(graph_, entry, graph_.size(), work->scorer);
-    work->walker.DescendTo(top_layer, kDescentEf);
+    work->walker.DescendTo(top_layer, kDescentEf, kDescentMargin);
     for (int layer = top_layer; layer >= 0; --layer) {
       work->walker.Walk(layer, effort);
       const Pool& pool = work->walker.pool();

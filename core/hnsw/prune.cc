@@ -1,14 +1,13 @@
 #include "core/hnsw/prune.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace sixhop {
 namespace {
 
 // Above 1, a candidate is dropped only for a clearly better route. Without this slack, the links
 // inside a tight cluster would cover every link out of it by chance.
-const float kCoverFactor = getenv("ALPHA") ? atof(getenv("ALPHA")) : 1.1F;
+constexpr float kCoverFactor = 1.1F;
 // The near candidate whose score says how fine the comparisons must be.
 constexpr size_t kTypicalRank = 4;
 

@@ -11,6 +11,7 @@ constexpr uint32_t kHopsBeforeOverlap = 4;
 constexpr float kMaxErrorShare = 0.4F;
 // A pool this many times k should reach past the error of the k-th score.
 constexpr size_t kWidePoolFactor = 4;
+constexpr uint32_t kMaxUpperPool = 128;
 
 }  // namespace
 
@@ -25,8 +26,9 @@ void Walker::Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer)
   pool_.Insert(scorer.Score(entry), entry);
 }
 
-void Walker::DescendTo(int layer, uint32_t ef) {
-  for (int above = top_layer_; above > layer; --above) Walk(above, {.ef = ef, .capacity = ef});
+void Walker::DescendTo(int layer, uint32_t ef, float margin) {
+  const Effort effort = {.ef = ef, .margin = margin, .capacity = std::max(ef, kMaxUpperPool)};
+  for (int above = top_layer_; above > layer; --above) Walk(above, effort);
 }
 
 bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {

@@ -42,8 +42,9 @@ struct Effort {
   float margin = 0;
   // The most nodes within reach that the pool holds. At least ef.
   uint32_t capacity = 1;
-  // The pool of the upper layers.
+  // For the upper layers.
   uint32_t upper_ef = 1;
+  float upper_margin = 0;
   // Matches above this score are of no interest.
   float ceiling = kInfinity;
   // The walk gives up once it has scored this many nodes in one layer.
@@ -60,14 +61,19 @@ class Walker {
   // Searches one layer, from the nodes that the layer before has left in the pool. Without
   // `matches`, every node is one. Returns false if it gave up.
   bool Walk(int layer, const Effort& effort, const Matches* matches = nullptr);
-  // Walks every layer from the entry's down to the one above `layer`.
-  void DescendTo(int layer, uint32_t ef);
+  // Walks every layer from the entry's down to the one above `layer`. A margin lets it look past
+  // a cluster that is not the query's, where all nodes are about as far.
+  void DescendTo(int layer, uint32_t ef, float margin);
 
   // Whether the last walk's scores were too coarse for its neighbourhood. If so, refine the scorer
   // and start again.
   bool NeedsRefining() const;
   // Whether the pool reaches as far as the last walk's k-th match, or its ceiling.
   bool CoversMatches() const;
+  // Whether the last walk found more nodes within its margin than the pool holds.
+  bool saturated() const { return effort_.margin > 0 && pool_.full(); }
+  // The nodes that the last walk scored.
+  size_t scored() const { return visited_.size(); }
 
   const Pool& pool() const { return pool_; }
   // The nodes expanded in each layer since Start.

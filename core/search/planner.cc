@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace sixhop {
 namespace {
 
 // The default effort.
-const uint32_t kMinEf = getenv("MINEF") ? atoi(getenv("MINEF")) : 40;
-const float kMargin = getenv("MARGIN") ? atof(getenv("MARGIN")) : 0.12F;
-const uint32_t kUpperEf = getenv("UEF") ? atoi(getenv("UEF")) : 4;
+constexpr uint32_t kMinEf = 48;
+constexpr float kMargin = 0.2F;
+constexpr uint32_t kUpperEf = 2;
+constexpr float kUpperMargin = 0.15F;
 constexpr uint32_t kMinCapacity = 1'024;
 constexpr uint32_t kCapacityPerEf = 8;
 // With a fixed pool, the upper layers get this much smaller a one.
@@ -24,6 +24,8 @@ constexpr double kWalkScoreCost = 4;
 constexpr double kScoresPerHop = 16;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
 constexpr double kMaxWastedShare = 0.35;
+// A scan may cost this many times the walk whose answer it makes sure of.
+constexpr double kMaxScanToWalkCost = 4;
 
 }  // namespace
 
@@ -40,11 +42,15 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   Route walk = {census.filtered ? Plan::kFilteredWalk : Plan::kWalk};
   Effort& effort = walk.effort;
   effort.k = k;
-  effort.ef = std::max(options.ef.value_or(kMinEf + expected / 2), expected) + bridges;
+  effort.ef = std::max(options.ef.value_or(kMinEf + expected * 3 / 2), expected) + bridges;
   effort.capacity = std::max(kMinCapacity, kCapacityPerEf * std::max(effort.ef, k));
   effort.upper_ef = options.ef ? 1 + *options.ef / kEfPerUpperEf : kUpperEf;
-  // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
-  effort.margin = options.ef ? 0 : kMargin * std::pow(std::min(1.0, 10 * share / expected), 0.25);
+  // Under a filter, no fixed pool says how far away the matches are, so the margins stay.
+  if (!options.ef || census.filtered) {
+    effort.upper_margin = kUpperMargin;
+    // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
+    effort.margin = kMargin * std::pow(std::min(1.0, 10 * share / expected), 0.25);
+  }
   walk.cost = effort.ef * kScoresPerHop * kWalkScoreCost + census.pending;
   if (options.ef) return walk;
 
@@ -53,6 +59,10 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   const double budget = kMaxWastedShare * scan.cost;
   effort.max_scores = budget / kWalkScoreCost;
   return walk.cost < budget ? walk : scan;
+}
+
+bool ScanIsAffordable(const Census& census, uint64_t scored) {
+  return census.matches <= kMaxScanToWalkCost * kWalkScoreCost * scored;
 }
 
 }  // namespace sixhop

@@ -26,4 +26,8 @@ struct Route {
 // Picks the cheapest route that finds the `k` nearest matches. A pure function.
 Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k);
 
+// A query may be so hard that a walk cannot vouch for its answer. Whether a scan should then follow
+// a walk that scored this many nodes.
+bool ScanIsAffordable(const Census& census, uint64_t scored);
+
 }  // namespace sixhop

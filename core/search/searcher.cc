@@ -13,11 +13,9 @@ constexpr float kMinWalkDistance = 1e-16F;
 
 }  // namespace
 
-absl::StatusOr<std::span<const Neighbour>> Searcher::Search(const SearchSpace& space,
-                                                            std::span<const float> query,
-                                                            uint32_t k, const SearchOptions& options,
-                                                            const Cancellation& cancellation,
-                                                            Diagnostics& diagnostics) {
+absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
+    const SearchSpace& space, std::span<const float> query, uint32_t k,
+    const SearchOptions& options, const Cancellation& cancellation, Diagnostics& diagnostics) {
   const Route route = PlanSearch(space.census, options, k);
   const float max_distance = options.max_distance.value_or(kInfinity);
   const Scorer::Counts before = scorer_.counts();
@@ -51,12 +49,13 @@ bool Searcher::Walk(const SearchSpace& space, Effort effort, float max_distance)
   effort.ceiling = scorer_.ScoreOf(max_distance);
   while (true) {
     walker_.Start(graph, graph.entry(), limit, scorer_);
-    walker_.DescendTo(0, effort.upper_ef);
+    walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
     if (!walker_.Walk(0, effort, matches)) return false;
     if (!walker_.NeedsRefining()) break;
     scorer_.Refine();
   }
   if (matches != nullptr && !walker_.CoversMatches()) return false;
+  if (walker_.saturated() && ScanIsAffordable(space.census, walker_.scored())) return false;
 
   shortlist_.Start(scorer_, space.points, effort.k, max_distance);
   const Pool& pool = walker_.pool();

@@ -26,7 +26,8 @@ void Shortlist::Start(Scorer& scorer, const PointTable& points, size_t k, float 
 void Shortlist::SetCutoff(float distance) {
   max_distance_ = distance;
   const float score = scorer_->ScoreOf(distance);
-  cutoff_ = std::max(score * (1 + kScoreRounding), score * (1 - kScoreRounding)) + Scorer::kMinError;
+  cutoff_ =
+      std::max(score * (1 + kScoreRounding), score * (1 - kScoreRounding)) + Scorer::kMinError;
   slack_ = scorer_->Slack(score);
 }
 

@@ -14,6 +14,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace sixhop::simd::HWY_NAMESPACE {
 
+// From the products of a unit vector with its levels: the scale that leaves their error orthogonal
+// to the vector.
+template <class D>
+HWY_INLINE float UnbiasedScale(D d, hn::Vec<D> products) {
+  const float total = hn::GetLane(hn::SumOfLanes(d, products));
+  return total > 0 ? 1 / total : 0;
+}
+
 inline float Encode(const float* unit, size_t n, uint8_t* code) {
   // The best uniform step for 16 levels of a normal variable, in standard deviations.
   constexpr float kStep = 0.3352F;
@@ -36,27 +44,29 @@ inline float Encode(const float* unit, size_t n, uint8_t* code) {
                  code + block / 2 + j);
     }
   }
-  const float total = hn::GetLane(hn::SumOfLanes(d, product));
-  return total > 0 ? 1 / total : 0;
+  return UnbiasedScale(d, product);
 }
 
-inline ByteScale Quantize(const float* vector, size_t n, int8_t* bytes) {
+inline ByteScale Quantize(const float* unit, size_t n, int8_t* bytes) {
   const hn::ScalableTag<float> d;
   const hn::RebindToSigned<decltype(d)> ints;
   const hn::Rebind<int8_t, decltype(d)> narrow;
   auto largest = hn::Zero(d);
   for (size_t i = 0; i < n; i += hn::Lanes(d)) {
-    largest = hn::Max(largest, hn::Abs(hn::LoadU(d, vector + i)));
+    largest = hn::Max(largest, hn::Abs(hn::LoadU(d, unit + i)));
   }
-  const float step = hn::GetLane(hn::MaxOfLanes(d, largest)) / 127;
-  const auto gain = hn::Set(d, step > 0 ? 1 / step : 0);
+  const float peak = hn::GetLane(hn::MaxOfLanes(d, largest));
+  const auto gain = hn::Set(d, peak > 0 ? 127 / peak : 0);
   auto sum = hn::Zero(ints);
+  auto product = hn::Zero(d);
   for (size_t i = 0; i < n; i += hn::Lanes(d)) {
-    const auto levels = hn::NearestInt(hn::Mul(hn::LoadU(d, vector + i), gain));
+    const auto x = hn::LoadU(d, unit + i);
+    const auto levels = hn::NearestInt(hn::Mul(x, gain));
     sum = hn::Add(sum, levels);
+    product = hn::MulAdd(hn::ConvertTo(d, levels), x, product);
     hn::StoreU(hn::DemoteTo(narrow, levels), narrow, bytes + i);
   }
-  return {step, hn::GetLane(hn::SumOfLanes(ints, sum))};
+  return {UnbiasedScale(d, product), hn::GetLane(hn::SumOfLanes(ints, sum))};
 }
 
 inline ByteScale Decode(const uint8_t* HWY_RESTRICT code, size_t n, int8_t* HWY_RESTRICT bytes) {

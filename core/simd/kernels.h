@@ -59,7 +59,8 @@ struct Kernels {
   void (*rotate)(float* vector, const float* signs, size_t n, float* scratch);
   // Codes a rotated unit vector in n / 2 bytes, and returns its scale.
   float (*encode)(const float* unit, size_t n, uint8_t* code);
-  ByteScale (*quantize)(const float* vector, size_t n, int8_t* bytes);
+  // The same in n signed bytes.
+  ByteScale (*quantize)(const float* unit, size_t n, int8_t* bytes);
   // The bytes stand for the code itself, with a step of one half.
   ByteScale (*decode)(const uint8_t* code, size_t n, int8_t* bytes);
   // out[i] is the estimate for row rows[i] of `codes` and `factors`.

@@ -11,9 +11,17 @@ namespace {
 constexpr float kCodeError = 0.108F;
 constexpr float kByteError = 0.009F;
 constexpr float kDeviations = 3;
+// Where the error is this share of the score, neighbours have much the same code, and would all
+// pass the bound together. So there the bound is doubled.
+constexpr float kSharedErrorShare = 0.5F;
 // Two codes of vectors nearer than this share of their squared norm have errors that no longer
 // cancel.
 constexpr float kMinPeerShare = 0.05F;
+// Keeps the weight of a vector at the centre finite.
+constexpr float kMinWeightDivisor = 1e-27F;
+// Under dot, a long vector at a wide angle is further than this from its best, and a margin of that
+// size would take in the whole collection.
+constexpr float kMaxGapToScore = 2.5F;
 // Rounding in the sums of doubles, and in scaling a float32 vector, stays below this.
 constexpr double kAngularRounding = 1e-14;
 
@@ -85,7 +93,7 @@ bool Scorer::PeerCodesResolve(const VectorTable& table, Slot slot, float score) 
 
 float Scorer::Weight(const VectorTable& table, Slot slot) {
   const float norm = table.factors()[slot]->norm;
-  return 1 / (norm * norm + kMinError);
+  return 1 / (norm * std::sqrt(norm) + kMinWeightDivisor);
 }
 
 void Scorer::Score(std::span<const Slot> slots, float* scores) {
@@ -139,10 +147,10 @@ float Scorer::Slack(float score) const {
   if (space_ == Space::kDot) return spread * kCodeError * query_.norm;
   // A code's error is orthogonal to its vector, so only the rest of the query meets it, and that is
   // no longer than their distance.
-  const float squared_norm = query_.norm * query_.norm;
-  const float across = std::clamp(score, 0.0F, squared_norm);
-  return 2 * spread *
-         std::sqrt(kCodeError * kCodeError * across + kByteError * kByteError * squared_norm);
+  const float across = std::min(std::sqrt(std::max(score, 0.0F)), query_.norm);
+  // The query's own error is orthogonal too, and at worst meets the whole of the code's.
+  const float slack = 2 * kCodeError * (spread * across + kByteError * query_.norm);
+  return slack * query_.norm > kSharedErrorShare * score ? 2 * slack : slack;
 }
 
 float Scorer::Error(float score, Slot slot) const {
@@ -152,7 +160,9 @@ float Scorer::Error(float score, Slot slot) const {
 }
 
 float Scorer::Gap(float score, Slot slot) const {
-  return std::max(0.0F, space_ == Space::kDot ? query_.norm * norm(slot) + score : score);
+  if (space_ != Space::kDot) return std::max(score, 0.0F);
+  return std::min(std::max(query_.norm * norm(slot) + score, 0.0F),
+                  kMaxGapToScore * std::abs(score));
 }
 
 }  // namespace sixhop

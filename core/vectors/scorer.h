@@ -15,9 +15,12 @@ namespace sixhop {
 // A *score* orders vectors as their distances do, smaller first: the squared Euclidean distance (of
 // unit vectors, under cosine), or minus the dot product with the centred vector.
 //
-// Links need a true metric, which the dot product is not. So under dot, stored vectors are compared
-// with each other after an inversion x -> x / |x|^2. That turns the half-space holding a query's
-// best answers into a ball, and a graph of near neighbours connects the points of a ball.
+// The dot product says nothing of which vectors are near each other, and Euclidean links lead away
+// from the long vectors that win it. So under dot, stored vectors are compared for linking by
+// |x - y|^2 / (|x| |y|)^1.5, with lengths from the centre. With a power of 2 that is the distance
+// after an inversion, which turns the half-space of a query's best answers into a ball, whose
+// points a graph of near neighbours connects. The lower power keeps the short vectors well linked
+// too.
 class Scorer {
  public:
   struct Counts {

@@ -32,7 +32,9 @@ class VectorTable {
 
   const Codebook& codebook() const { return *codebook_; }
   const std::shared_ptr<const Codebook>& shared_codebook() const { return codebook_; }
-  std::span<const float> original(Slot slot) const { return {originals_[slot], originals_.width()}; }
+  std::span<const float> original(Slot slot) const {
+    return {originals_[slot], originals_.width()};
+  }
   const Rows<float>& originals() const { return originals_; }
   const Rows<uint8_t>& codes() const { return codes_; }
   const Rows<simd::CodeFactors>& factors() const { return factors_; }

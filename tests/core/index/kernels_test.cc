@@ -24,6 +24,13 @@ class KernelsTest : public testing::TestWithParam<const Kernels*> {
     return values;
   }
 
+  std::vector<float> Unit(size_t n) {
+    std::vector<float> unit = Normal(n);
+    const double norm = std::sqrt(std::inner_product(unit.begin(), unit.end(), unit.begin(), 0.0));
+    for (float& x : unit) x /= norm;
+    return unit;
+  }
+
   std::vector<float> Signs(size_t n) {
     std::vector<float> signs = Normal(kRotationRounds * n);
     for (float& sign : signs) sign = sign > 0 ? 1 : -1;
@@ -120,9 +127,7 @@ TEST_P(KernelsTest, RotationSpreadsOneCoordinateOverAll) {
 
 TEST_P(KernelsTest, EncodePicksTheNearestLevelAndAnUnbiasedScale) {
   for (const size_t n : kCodeLengths) {
-    std::vector<float> unit = Normal(n);
-    const double norm = std::sqrt(Dot(unit, unit));
-    for (float& x : unit) x /= norm;
+    const std::vector<float> unit = Unit(n);
     std::vector<uint8_t> code(n / 2);
     const float scale = kernels().encode(unit.data(), n, code.data());
     const std::vector<float> levels = Levels(code.data(), n);
@@ -136,11 +141,12 @@ TEST_P(KernelsTest, EncodePicksTheNearestLevelAndAnUnbiasedScale) {
 
 TEST_P(KernelsTest, QuantizeUsesTheWholeRange) {
   for (const size_t n : kCodeLengths) {
-    const std::vector<float> vector = Normal(n);
+    const std::vector<float> vector = Unit(n);
     std::vector<int8_t> bytes(n);
     const ByteScale scale = kernels().quantize(vector.data(), n, bytes.data());
-    for (size_t i = 0; i < n; ++i) ASSERT_NEAR(bytes[i], vector[i] / scale.step, 0.5001);
-    EXPECT_EQ(std::max<int>(std::ranges::max(bytes), -std::ranges::min(bytes)), 127);
+    const float peak = std::max(std::ranges::max(vector), -std::ranges::min(vector));
+    for (size_t i = 0; i < n; ++i) ASSERT_NEAR(bytes[i], vector[i] * 127 / peak, 0.5001);
+    EXPECT_NEAR(scale.step * Dot(bytes, vector), 1, 1e-4);
     EXPECT_EQ(scale.sum, std::accumulate(bytes.begin(), bytes.end(), 0));
     kernels().quantize(std::vector<float>(n).data(), n, bytes.data());
     EXPECT_EQ(bytes, std::vector<int8_t>(n));
