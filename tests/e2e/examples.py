@@ -46,7 +46,7 @@ EXAMPLES = {
         'mvn --batch-mode --quiet exec:java -Dexec.args="$1"',
     ),
     "node": Example(("node", "npm"), "npm ci --ignore-scripts", 'node main.js "$1"'),
-    "rust": Example(("cargo",), "cargo build --locked", 'cargo run --quiet -- "$1"'),
+    "rust": Example(("cargo",), "cargo build", 'cargo run --quiet -- "$1"'),
     "python": Example(
         ("python3",),
         "python3 -m venv venv && "
