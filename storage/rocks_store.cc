@@ -182,8 +182,7 @@ absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::p
   }
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> logs,
                           storage::LogFiles(claimed->database()));
-  const std::filesystem::path kept =
-      folder / absl::StrCat("salvaged-", absl::ToUnixSeconds(absl::Now()));
+  std::filesystem::path kept = folder / absl::StrCat("salvaged-", absl::ToUnixSeconds(absl::Now()));
   std::error_code error;
   std::filesystem::create_directory(kept, error);
   for (const std::filesystem::path& log : logs) {

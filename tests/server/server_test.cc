@@ -117,6 +117,7 @@ TEST_F(Serving, WriteWhoseDeadlinePassesInTheQueueIsNotApplied) {
   // This follows the cancellation on the connection and through the one network thread.
   EXPECT_EQ(Call(kCount, "collection: 'c'"), "count: 3");
   gate_.Open();
+  EXPECT_EQ(first.get(), "changed: 1");
   EXPECT_EQ(Call(kUpsert, UpsertOf("last")), "changed: 1");
   EXPECT_EQ(Call(kGet, "collection: 'c' ids: ['first', 'late', 'last']"),
             R"(points { id: "first" } points { id: "last" })");
