@@ -14,7 +14,7 @@ struct Engine::Parts {
   Parts(Store& store, EngineOptions options)
       : store(store), options(std::move(options)), threads(this->options.threads) {}
 
-  // These require one of the two mutexes.
+  // Requires one of the two mutexes.
   absl::StatusOr<std::shared_ptr<Shard>> Find(std::string_view name) const {
     if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
     if (const auto alias = aliases.find(name); alias != aliases.end())
@@ -23,8 +23,10 @@ struct Engine::Parts {
     return absl::NotFoundError("collection " + Quote(name) + " does not exist");
   }
 
+  // Holds no lock while the shard may make it wait.
   CollectionInfo Describe(Shard& shard) const {
     CollectionInfo info = shard.Describe();
+    const std::shared_lock lock(names_mutex);
     for (const auto& [alias, id] : aliases) {
       if (id == shard.id()) info.aliases.push_back(alias);
     }
@@ -185,18 +187,23 @@ absl::StatusOr<Collection> Engine::Find(std::string_view name) const {
 }
 
 absl::StatusOr<CollectionInfo> Engine::Describe(std::string_view name) const {
-  const std::shared_lock lock(parts_->names_mutex);
+  std::shared_lock lock(parts_->names_mutex);
   SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
+  lock.unlock();
   return parts_->Describe(*shard);
 }
 
 std::vector<CollectionInfo> Engine::List(std::string_view after, size_t limit) const {
-  const std::shared_lock lock(parts_->names_mutex);
-  std::vector<CollectionInfo> page;
+  std::vector<std::shared_ptr<Shard>> shards;
+  std::shared_lock lock(parts_->names_mutex);
   for (auto it = parts_->by_name.upper_bound(after);
-       it != parts_->by_name.end() && page.size() < limit; ++it) {
-    page.push_back(parts_->Describe(*it->second));
+       it != parts_->by_name.end() && shards.size() < limit; ++it) {
+    shards.push_back(it->second);
   }
+  lock.unlock();
+  std::vector<CollectionInfo> page;
+  page.reserve(shards.size());
+  for (const std::shared_ptr<Shard>& shard : shards) page.push_back(parts_->Describe(*shard));
   return page;
 }
 

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kNodesPerStep = 1'024;
 // Fewer than this are not worth waking a second thread for.
 constexpr size_t kNodesPerTask = 16;
+// Remote nodes are looked for after this share of the collection has changed.
+constexpr double kRemoteCheckShare = 0.1;
 
 std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
   return slots.first(std::min(slots.size(), kNodesPerStep));
@@ -22,7 +24,7 @@ std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
 
 void GraphKeeper::Adopt(Recovered recovered) {
   graph_ = recovered.graph;
-  to_relink_ = std::move(recovered.to_relink);
+  repairs_ = std::move(recovered.repairs);
   changes_ = recovered.graph_changes;
 }
 
@@ -33,14 +35,20 @@ void GraphKeeper::WithLinker(Graph& graph, const View& view, Work work) {
   distance_count_ += linker.distance_count();
 }
 
+void GraphKeeper::CountChanges(uint64_t count) {
+  changes_ += count;
+  repairs_.unchecked_changes += count;
+}
+
 absl::Status GraphKeeper::Insert(Graph& graph, const View& view, std::span<const Slot> slots) {
-  SIXHOP_RETURN_IF_ERROR(graph.Grow(view.live->size()));
+  // No further than needed, so that readers of older views pass over the nodes that come later.
+  if (!slots.empty()) SIXHOP_RETURN_IF_ERROR(graph.Grow(std::ranges::max(slots) + 1));
   WithLinker(graph, view, [&](Linker& linker) {
     context_.threads.ParallelFor(slots.size(), kNodesPerTask, [&](size_t i) {
       if (view.searchable->Test(slots[i])) linker.Insert(slots[i]);
     });
   });
-  changes_ += slots.size();
+  CountChanges(slots.size());
   return absl::OkStatus();
 }
 
@@ -69,13 +77,9 @@ void GraphKeeper::SweepDead(const View& view) {
     in_graph += static_cast<size_t>(graph_.role(slot) != Graph::Role::kAbsent);
   });
   if (in_graph > kept_dead_) {
-    WithLinker(graph_, view, [&](Linker& linker) {
-      const std::vector<Slot> weak = Sweep(linker, dead_, context_.threads);
-      to_relink_.insert(to_relink_.end(), weak.begin(), weak.end());
-    });
-    std::ranges::sort(to_relink_);
-    to_relink_.erase(std::ranges::unique(to_relink_).begin(), to_relink_.end());
-    changes_ += in_graph - kept_dead_;
+    WithLinker(graph_, view,
+               [&](Linker& linker) { Sweep(linker, dead_, context_.threads, repairs_.to_relink); });
+    CountChanges(in_graph - kept_dead_);
   }
   Bitset swept(dead_.size());
   dead_.ForEach([&](Slot slot) {
@@ -89,8 +93,8 @@ void GraphKeeper::SweepDead(const View& view) {
 
 void GraphKeeper::RepairSome(const View& view) {
   context_.Announce(UpkeepStep::kMend);
-  const bool relink = !to_relink_.empty();
-  std::vector<Slot>& queue = relink ? to_relink_ : to_find_;
+  const bool relink = !repairs_.to_relink.empty();
+  std::vector<Slot>& queue = relink ? repairs_.to_relink : repairs_.to_find;
   const size_t rest = queue.size() - OneStepOf(queue).size();
   WithLinker(graph_, view, [&](Linker& linker) {
     context_.threads.ParallelFor(queue.size() - rest, kNodesPerTask, [&](size_t i) {
@@ -103,11 +107,12 @@ void GraphKeeper::RepairSome(const View& view) {
   queue.resize(rest);
 }
 
-size_t GraphKeeper::Mend(const View& view, bool thorough) {
+void GraphKeeper::Mend(const View& view) {
   context_.Announce(UpkeepStep::kMend);
   WithLinker(graph_, view, ConnectUnreachable);
-  if (thorough) to_find_ = FindRemote(graph_);
-  return to_find_.size();
+  if (repairs_.unchecked_changes < kRemoteCheckShare * view.vector_count) return;
+  repairs_.unchecked_changes = 0;
+  repairs_.to_find = FindRemote(graph_);
 }
 
 void GraphKeeper::BeginRebuild(const View& view) {
@@ -127,9 +132,10 @@ absl::Status GraphKeeper::RebuildSome(const View& view) {
 
   graph_ = rebuild_->graph;
   rebuild_.reset();
-  to_relink_.clear();
-  to_find_.clear();
+  repairs_.to_relink.clear();
+  repairs_.to_find.clear();
   ++changes_;
+  repairs_.unchecked_changes += graph_.size();
   dead_count_ += std::exchange(kept_dead_, 0);
   context_.memory.PublishGraph(graph_, 0);
   return absl::OkStatus();
@@ -139,8 +145,8 @@ absl::Status GraphKeeper::Compact() {
   SIXHOP_ASSIGN_OR_RETURN(dead_, sixhop::Compact(context_, graph_));
   dead_count_ = dead_.Count();
   kept_dead_ = 0;
-  to_relink_.clear();
-  to_find_.clear();
+  repairs_.to_relink.clear();
+  repairs_.to_find.clear();
   return absl::OkStatus();
 }
 

@@ -20,7 +20,8 @@ class GraphKeeper {
   void Adopt(Recovered recovered);
 
   const Graph& graph() const { return graph_; }
-  // Nodes added and removed since the load, and since the snapshot before it.
+  const Repairs& repairs() const { return repairs_; }
+  // Nodes added, removed and repaired since the snapshot that was loaded.
   uint64_t changes() const { return changes_; }
   // Thread-safe.
   uint64_t distance_count() const { return distance_count_; }
@@ -34,12 +35,10 @@ class GraphKeeper {
   size_t kept_dead() const { return kept_dead_; }
   void SweepDead(const View& view);
 
-  // Whether nodes wait for RepairSome: those that lost most of their links, and remote ones.
-  bool has_repairs() const { return !to_relink_.empty() || !to_find_.empty(); }
+  bool has_repairs() const { return !repairs_.to_relink.empty() || !repairs_.to_find.empty(); }
   void RepairSome(const View& view);
-  // Connects the unreachable nodes. With `thorough`, also queues the remote ones for RepairSome.
-  // Returns how many it queued.
-  size_t Mend(const View& view, bool thorough);
+  // Connects the unreachable nodes. After many changes, also queues the remote ones for RepairSome.
+  void Mend(const View& view);
 
   // The new graph replaces the old once RebuildSome has linked every vector. No sweep or compaction
   // may run meanwhile.
@@ -60,6 +59,7 @@ class GraphKeeper {
 
   template <class Work>
   void WithLinker(Graph& graph, const View& view, Work work);
+  void CountChanges(uint64_t count);
   absl::Status Insert(Graph& graph, const View& view, std::span<const Slot> slots);
 
   const ShardContext& context_;
@@ -67,8 +67,7 @@ class GraphKeeper {
   Bitset dead_;
   size_t dead_count_ = 0;
   size_t kept_dead_ = 0;
-  std::vector<Slot> to_relink_;
-  std::vector<Slot> to_find_;
+  Repairs repairs_;
   std::optional<Rebuild> rebuild_;
   uint64_t changes_ = 0;
   std::atomic<uint64_t> distance_count_ = 0;

@@ -22,7 +22,10 @@ struct Header {
   uint32_t slot_count;
   uint64_t seed;
   uint64_t entry;
+  uint64_t unchecked_changes;
 };
+
+enum RepairFlag : uint8_t { kToRelink = 1, kToFind = 2 };
 
 absl::Status Damaged() { return absl::DataLossError("the graph snapshot is not a valid graph"); }
 
@@ -39,12 +42,14 @@ bool Take(std::string_view& chunk, T& value) {
   return true;
 }
 
-void PutSlot(std::string& chunk, const Graph& graph, Slot slot, uint64_t version, Slot node) {
+void PutSlot(std::string& chunk, const Graph& graph, Slot slot, uint64_t version, Slot node,
+             uint8_t repair_flags) {
   Put(chunk, graph.role(slot));
   Put<uint8_t>(chunk, graph.level(slot));
   if (graph.role(slot) == Graph::Role::kAbsent) return;
   Put(chunk, version);
   if (graph.role(slot) == Graph::Role::kCopy) return Put(chunk, node);
+  Put(chunk, repair_flags);
   for (int layer = 0; layer <= graph.level(slot); ++layer) {
     Link links[kMaxLinks];
     uint8_t count = 0;
@@ -101,6 +106,7 @@ class Decoder {
     }
     snapshot_ = {std::make_shared<Codebook>(config_.metric, std::move(centre), header_.seed),
                  Graph(header_.m)};
+    snapshot_->repairs.unchecked_changes = header_.unchecked_changes;
     return absl::OkStatus();
   }
 
@@ -120,6 +126,10 @@ class Decoder {
     if (role == Graph::Role::kCopy) {
       return Take(chunk, copies_.emplace_back(slot, 0).second) ? absl::OkStatus() : Damaged();
     }
+    uint8_t repair_flags = 0;
+    if (!Take(chunk, repair_flags)) return Damaged();
+    if ((repair_flags & kToRelink) != 0) snapshot_->repairs.to_relink.push_back(slot);
+    if ((repair_flags & kToFind) != 0) snapshot_->repairs.to_find.push_back(slot);
     graph.AddNode(slot);
     for (int layer = 0; layer <= level; ++layer) {
       const LinkList list = graph.links(slot, layer);
@@ -142,13 +152,17 @@ class Decoder {
 
 }  // namespace
 
-absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph, const View& view,
+absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
+                                const Repairs& repairs, const View& view,
                                 const Cancellation& cancellation) {
   std::vector<Slot> node_of(graph.size());
   for (Slot node = 0; node < graph.size(); ++node) {
     if (graph.role(node) != Graph::Role::kNode) continue;
     for (Slot copy = node; (copy = graph.next_copy(copy)) != kNoSlot;) node_of[copy] = node;
   }
+  std::vector<uint8_t> repair_flags(graph.size());
+  for (const Slot node : repairs.to_relink) repair_flags[node] |= kToRelink;
+  for (const Slot node : repairs.to_find) repair_flags[node] |= kToFind;
   const Codebook& codebook = view.vectors.codebook();
   std::optional<Slot> next;
   return store.WriteCache(shard, Cache::kGraph, [&]() -> absl::StatusOr<std::string> {
@@ -156,7 +170,8 @@ absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
     std::string chunk;
     if (!next) {
       Put(chunk, Header{kLayoutVersion, static_cast<uint32_t>(codebook.dimension()), graph.m(),
-                        static_cast<uint32_t>(graph.size()), codebook.seed(), graph.entry()});
+                        static_cast<uint32_t>(graph.size()), codebook.seed(), graph.entry(),
+                        repairs.unchecked_changes});
       for (const float component : codebook.centre()) Put(chunk, component);
       next = 0;
       return chunk;
@@ -164,7 +179,8 @@ absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
     for (Slot& slot = *next; slot < graph.size() && chunk.size() < kChunkBytes; ++slot) {
       // An absent slot may be free, and the writer filling it.
       const bool absent = graph.role(slot) == Graph::Role::kAbsent;
-      PutSlot(chunk, graph, slot, absent ? 0 : view.points.version(slot), node_of[slot]);
+      PutSlot(chunk, graph, slot, absent ? 0 : view.points.version(slot), node_of[slot],
+              repair_flags[slot]);
     }
     return chunk;
   });

@@ -10,14 +10,23 @@
 
 namespace sixhop {
 
+// The work that a graph still needs.
+struct Repairs {
+  std::vector<Slot> to_relink;     // Nodes that lost most of their links.
+  std::vector<Slot> to_find;       // Remote nodes that a search may pass by.
+  uint64_t unchecked_changes = 0;  // Nodes added and removed since remote ones were looked for.
+};
+
 struct GraphSnapshot {
   std::shared_ptr<const Codebook> codebook;
   Graph graph;
   std::vector<uint64_t> versions;  // By slot: the row version of a node or a copy, or else 0.
+  Repairs repairs;
 };
 
 // Only the graph's owner may call it, with a view that covers the graph's slots.
-absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph, const View& view,
+absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
+                                const Repairs& repairs, const View& view,
                                 const Cancellation& cancellation);
 
 // NOT_FOUND if there is none, and DATA_LOSS unless it is a whole graph that fits the collection.

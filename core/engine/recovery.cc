@@ -4,7 +4,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "core/engine/graph_snapshot.h"
 #include "core/engine/row_hash.h"
 #include "core/hnsw/sweep.h"
 
@@ -94,7 +93,8 @@ void SweepMissing(const ShardContext& context, const Contents& contents, Recover
   recovered.graph_changes = missing.Count();
   if (recovered.graph_changes == 0) return;
   Linker linker(graph, contents.vectors, context.record.config.options.ef_construction);
-  recovered.to_relink = Sweep(linker, missing, context.threads);
+  recovered.repairs.unchecked_changes += recovered.graph_changes;
+  Sweep(linker, missing, context.threads, recovered.repairs.to_relink);
 }
 
 }  // namespace
@@ -119,7 +119,7 @@ absl::StatusOr<Recovered> Recover(const ShardContext& context) {
     if (contents->searchable.Test(slot)) contents->vectors.Encode(slot);
   });
 
-  Recovered recovered = {snapshot->graph};
+  Recovered recovered = {snapshot->graph, std::move(snapshot->repairs)};
   SweepMissing(context, *contents, recovered);
   std::vector<Slot> pending;
   for (Slot slot = 0; slot < contents->points.size(); ++slot) {

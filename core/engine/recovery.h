@@ -1,15 +1,14 @@
 #pragma once
 
-#include <vector>
-
+#include "core/engine/graph_snapshot.h"
 #include "core/engine/shard_context.h"
 
 namespace sixhop {
 
 struct Recovered {
   Graph graph;
-  std::vector<Slot> to_relink;  // Nodes that lost most of their links.
-  uint64_t graph_changes = 0;   // How far the graph is from its snapshot.
+  Repairs repairs;
+  uint64_t graph_changes = 0;  // How far the graph is from its snapshot.
 };
 
 // Loads a shard into its memory. Rows are the only truth: a row that the graph snapshot lacks

@@ -10,27 +10,26 @@ namespace {
 constexpr size_t kVectorsPerTask = 512;
 
 absl::Status CheckSettled(ShardMemory& memory) {
-  return memory.commit_open() ? absl::AbortedError("a failed write is unsettled")
-                              : absl::OkStatus();
+  return memory.unsettled ? absl::AbortedError("a failed write is unsettled") : absl::OkStatus();
 }
 
-// `slots` and the graph's nodes and copies, dead ones too.
-Bitset WithGraph(Bitset slots, const Graph& graph) {
+}  // namespace
+
+Bitset SlotsInUse(const Bitset& live, const Graph& graph) {
+  Bitset slots = live;
   for (Slot slot = 0; slot < graph.size(); ++slot) {
     if (graph.role(slot) != Graph::Role::kAbsent) slots.Set(slot);
   }
   return slots;
 }
 
-}  // namespace
-
-absl::Status Recentre(const ShardContext& context, const Graph& graph) {
+absl::StatusOr<bool> Recentre(const ShardContext& context, const Graph& graph) {
   ShardMemory& memory = context.memory;
   // While it is held, none of its slots is reused.
   const std::shared_ptr<const View> view = memory.view();
   std::optional<std::vector<float>> centre =
       FindBetterCentre(view->vectors, view->searchable->Members());
-  if (!centre) return absl::OkStatus();
+  if (!centre) return false;
   context.Announce(UpkeepStep::kRecentre);
   VectorTable vectors = view->vectors.WithCodebook(
       std::make_shared<Codebook>(view->vectors.codebook().metric(), *std::move(centre)));
@@ -40,7 +39,7 @@ absl::Status Recentre(const ShardContext& context, const Graph& graph) {
       if (slots.Test(slot)) vectors.Encode(slot);
     });
   };
-  Bitset coded = WithGraph(*view->searchable, graph);
+  Bitset coded = SlotsInUse(*view->searchable, graph);
   encode(coded);
 
   const std::lock_guard write_lock(memory.write_mutex);
@@ -53,7 +52,7 @@ absl::Status Recentre(const ShardContext& context, const Graph& graph) {
   encode(added);
   contents.vectors = vectors;
   memory.Publish({}, {});
-  return absl::OkStatus();
+  return true;
 }
 
 absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
@@ -62,7 +61,7 @@ absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
   std::unique_lock write_lock(memory.write_mutex);
   SIXHOP_RETURN_IF_ERROR(CheckSettled(memory));
   const Contents& contents = memory.contents();
-  const std::vector<Slot> old_slots = WithGraph(contents.live, graph).Members();
+  const std::vector<Slot> old_slots = SlotsInUse(contents.live, graph).Members();
   std::vector<Slot> new_slots(contents.live.size(), kNoSlot);
   std::vector<Slot> pending;
   Bitset dead(old_slots.size());

@@ -6,9 +6,12 @@
 
 namespace sixhop {
 
-// Codes the vectors around a new centre, if the data has moved away from the old one. Writers wait
-// only while the vectors that came meanwhile are coded.
-absl::Status Recentre(const ShardContext& context, const Graph& graph);
+// Codes the vectors around a new centre if the data has moved away from the old one, and returns
+// whether it did. Writers wait only while the vectors that came meanwhile are coded.
+absl::StatusOr<bool> Recentre(const ShardContext& context, const Graph& graph);
+
+// The slots that a compaction keeps.
+Bitset SlotsInUse(const Bitset& live, const Graph& graph);
 
 // Renumbers the slots without gaps, which gives the memory of the free ones back, and replaces
 // `graph`. Writers wait for one copy of the points. Returns the dead slots of the new graph, which

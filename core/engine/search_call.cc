@@ -92,8 +92,8 @@ bool IsQuickSearch(ShardMemory& memory, const SearchOptions& options) {
   uint64_t cost = PlanSearch(view->CensusOf(view->vector_count, false), options, options.k).cost;
   if (const auto filter = ParseFilter(options.filter); filter.ok() && filter->has_value()) {
     cost = std::max(cost, view->vector_count);  // It may come to a scan of nearly all.
-    const std::shared_lock lock(memory.index_mutex);
-    if (!memory.contents().fields.Covers(**filter)) return false;
+    const std::shared_lock lock(memory.index_mutex, std::try_to_lock);
+    if (!lock || !memory.contents().fields.Covers(**filter)) return false;
   }
   return cost * view->vectors.codebook().coordinates() <= kMaxQuickCoordinates;
 }

@@ -78,25 +78,25 @@ void Shard::Start(bool is_new) {
 }
 
 void Shard::Schedule(Clock::time_point time) {
-  if (scheduled_ && *scheduled_ <= time) return;
-  scheduled_ = time;
+  // An earlier step will ask for this time again, if it still needs it.
+  if (!scheduled_.empty() && *scheduled_.begin() <= time) return;
+  scheduled_.insert(time);
   context_.threads.Submit(
-      [weak = weak_from_this(), ticket = ++ticket_] {
-        if (const std::shared_ptr<Shard> shard = weak.lock()) shard->RunStep(ticket);
+      [weak = weak_from_this(), time] {
+        if (const std::shared_ptr<Shard> shard = weak.lock()) shard->RunStep(time);
       },
       time);
 }
 
-void Shard::RunStep(uint64_t ticket) {
+void Shard::RunStep(Clock::time_point time) {
   std::unique_lock lock(mutex_);
-  if (ticket != ticket_ || stopping_) return;
-  scheduled_.reset();
+  scheduled_.erase(time);
+  if (running_ || stopping_) return;
   running_ = true;
   woken_ = false;
   Upkeep::Outcome outcome;
   if (ready_) {
     Upkeep::Requests requests = std::exchange(requests_, {});
-    requests.hurry = waiters_ > 0;
     lock.unlock();
     outcome = upkeep_.Step(std::move(requests));
     lock.lock();
@@ -142,12 +142,7 @@ absl::Status Shard::WaitReady(const Cancellation& cancellation) {
 absl::Status Shard::WaitIndexed(const Cancellation& cancellation) {
   SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
   std::unique_lock lock(mutex_);
-  ++waiters_;
-  if (ready_ && !caught_up_ && !running_) Schedule(Clock::now());
-  woken_ |= running_ && !caught_up_;
-  absl::Status status = Wait(lock, cancellation, [&] { return caught_up_; });
-  --waiters_;
-  return status;
+  return Wait(lock, cancellation, [&] { return caught_up_; });
 }
 
 absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> operations,

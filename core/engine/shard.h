@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <set>
 
 #include "core/engine/selection.h"
 #include "core/engine/upkeep.h"
@@ -52,7 +52,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
   void Wake(Edit edit);
   // Requires mutex_.
   void Schedule(Clock::time_point time);
-  void RunStep(uint64_t ticket);
+  void RunStep(Clock::time_point time);
   // Waits until `done` holds. Requires `lock` on mutex_.
   template <class Done>
   absl::Status Wait(std::unique_lock<std::mutex>& lock, const Cancellation& cancellation,
@@ -71,13 +71,10 @@ class Shard : public std::enable_shared_from_this<Shard> {
   std::condition_variable stepped_;
   absl::Status load_error_;
   Upkeep::Requests requests_;
-  size_t waiters_ = 0;
   bool running_ = false;
   bool woken_ = false;  // Since the last step began.
   bool caught_up_ = true;
-  // A task runs its step only if it holds the newest ticket.
-  uint64_t ticket_ = 0;
-  std::optional<Clock::time_point> scheduled_;
+  std::set<Clock::time_point> scheduled_;  // The steps that wait in the thread pool.
 };
 
 }  // namespace sixhop

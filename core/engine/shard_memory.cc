@@ -63,11 +63,6 @@ void ShardMemory::AbortCommit() {
   before_commit_.swap(snapshot);
 }
 
-bool ShardMemory::commit_open() {
-  const std::lock_guard lock(view_mutex_);
-  return before_commit_ != nullptr;
-}
-
 void ShardMemory::Publish(std::span<const Slot> added_vectors, std::vector<Slot> died) {
   PointSet points = contents_->Freeze();
   std::shared_ptr<const ShardSnapshot> snapshot;

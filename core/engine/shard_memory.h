@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -52,7 +53,8 @@ class ShardMemory {
   // so readers get the snapshot that BeginCommit took.
   void BeginCommit();
   void AbortCommit();
-  bool commit_open();
+  // Set while a failed commit has slots reserved, and may yet be published.
+  std::atomic<bool> unsettled = false;
   // Makes the contents the newest view.
   void Publish(std::span<const Slot> added_vectors, std::vector<Slot> died);
   std::vector<Slot> TakeFree();

@@ -11,6 +11,8 @@ namespace sixhop {
 namespace {
 
 constexpr size_t kPayloadsPerRead = 256;
+// What a patched payload takes beside its text.
+constexpr size_t kBytesPerPatch = 64;
 
 template <class T>
 void SortUnique(std::vector<T>& values) {
@@ -37,7 +39,10 @@ absl::StatusOr<std::vector<uint64_t>> Staging::Add(const WriteRequest& request) 
       changed.push_back(*count);
       continue;
     }
-    for (const auto& [index, entry] : undo_ | std::views::reverse) entries_[index] = entry;
+    for (const auto& [index, entry] : undo_ | std::views::reverse) {
+      entries_[index] = entry;
+      unindexed_.push_back(index);
+    }
     for (; entries_.size() > first_entry_; entries_.pop_back()) index_of_.erase(entries_.back().id);
     patched_.resize(first_patched);
     return InOperation(count.status(), i, request.operations.size());
@@ -97,7 +102,7 @@ absl::Status Staging::Patch(Selected selected, std::string_view patch,
   const auto apply = [&](Entry& entry, std::string_view payload) -> absl::Status {
     absl::StatusOr<std::string> patched = MergePatch(payload, patch);
     if (!patched.ok()) return Annotate(patched.status(), "id " + Quote(entry.id));
-    patched_bytes_ += patched->size();
+    patched_bytes_ += patched->size() + kBytesPerPatch;
     if (patched_bytes_ > kMaxPatchedBytes) {
       return absl::InvalidArgumentError(absl::StrCat("the patched payloads pass ", kMaxPatchedBytes,
                                                      " bytes; patch fewer points a call"));
@@ -144,24 +149,48 @@ absl::StatusOr<Staging::Selected> Staging::Select(const Selector& selector,
   SIXHOP_ASSIGN_OR_RETURN(const Selection selection,
                           selecting_.Select(filter, /*with_payloads=*/false, cancellation));
   Bitset stored = selection.slots();
+  Bitset existing(entries_.size());
   for (size_t index = 0; index < entries_.size(); ++index) {
-    const Entry& entry = entries_[index];
-    if (entry.old_slot != kNoSlot) stored.Reset(entry.old_slot);
-    if (entry.exists && (!filter || filter->Matches(entry.id, entry.payload))) {
-      selected.staged.push_back(index);
-    }
+    if (entries_[index].old_slot != kNoSlot) stored.Reset(entries_[index].old_slot);
+    if (entries_[index].exists) existing.Set(index);
   }
-  selected.stored = stored.Members();
-  return selected;
+  return Selected{(filter ? MatchStaged(*filter, existing) : existing).Members(), stored.Members()};
+}
+
+Bitset Staging::MatchStaged(const Filter& filter, const Bitset& existing) {
+  if (entries_.empty()) return existing;
+  for (const size_t index : std::exchange(unindexed_, {})) {
+    if (existing.Contains(index)) staged_fields_.Set(index, entries_[index].payload);
+  }
+  if (const std::vector<std::string> missing = staged_fields_.Missing(filter); !missing.empty()) {
+    staged_fields_.Begin(missing);
+    existing.ForEach([&](uint32_t index) {
+      if (!entries_[index].payload.empty()) staged_fields_.Fill(index, entries_[index].payload);
+    });
+    staged_fields_.Finish();
+  }
+  bool indexed = staged_fields_.Covers(filter);
+  Bitset matches;
+  // Staged ids are in no order, so a condition on them is left to the plain evaluator.
+  const auto no_ids = [&](std::string_view, const auto&) { indexed = false; };
+  if (indexed) matches = staged_fields_.Evaluate(filter, existing, no_ids);
+  if (indexed) return matches;
+  matches = existing;
+  existing.ForEach([&](uint32_t index) {
+    if (!filter.Matches(entries_[index].id, entries_[index].payload)) matches.Reset(index);
+  });
+  return matches;
 }
 
 Staging::Entry& Staging::Edit(size_t index) {
   if (index < first_entry_) undo_.emplace_back(index, entries_[index]);
+  unindexed_.push_back(index);
   entries_[index].operation = operation_;
   return entries_[index];
 }
 
 Staging::Entry& Staging::Stage(std::string_view id, Slot old_slot) {
+  unindexed_.push_back(entries_.size());
   index_of_.emplace(id, entries_.size());
   Entry& entry = entries_.emplace_back(
       Entry{.id = id, .old_slot = old_slot, .exists = true, .operation = operation_});

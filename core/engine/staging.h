@@ -48,7 +48,7 @@ class Staging {
  private:
   // The points that an operation selects: staged ones by index, and the others by slot.
   struct Selected {
-    std::vector<size_t> staged;
+    std::vector<uint32_t> staged;
     std::vector<Slot> stored;
   };
 
@@ -58,6 +58,9 @@ class Staging {
   absl::Status Patch(Selected selected, std::string_view patch, const Cancellation& cancellation);
   absl::StatusOr<Selected> Select(const Selector& selector, const std::optional<Filter>& filter,
                                   const Cancellation& cancellation);
+
+  // The staged points that exist and match.
+  Bitset MatchStaged(const Filter& filter, const Bitset& existing);
 
   // Both return an entry for the current operation to change.
   Entry& Edit(size_t index);
@@ -71,6 +74,9 @@ class Staging {
   absl::flat_hash_map<std::string_view, size_t> index_of_;
   std::deque<std::string> patched_;
   size_t operation_ = 0;
+  // By index of entry, so that a batch of many filters reads each staged payload once.
+  FieldIndexes staged_fields_;
+  std::vector<size_t> unindexed_;
 
   // Of the current request.
   std::vector<std::pair<size_t, Entry>> undo_;

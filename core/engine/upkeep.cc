@@ -11,15 +11,17 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// Paced work rests this many times as long as it ran.
+// Paced work rests this many times as long as it ran: during writes, and after the last.
 constexpr int kRestFactor = 20;
+constexpr int kQuietRestFactor = 2;
+// Of so many steps of a rebuild, one links pending vectors, which adds them to its work.
+constexpr uint64_t kRebuildStepsPerLink = 4;
 constexpr milliseconds kReaderPollInterval{10};
 constexpr milliseconds kRetryInterval{2'000};
 
 // Each job is due after this share of the collection has changed.
 constexpr double kRecentreShare = 0.2;
 constexpr double kUrgentSweepShare = 0.04;
-constexpr double kThoroughMendShare = 0.1;
 constexpr double kCompactShare = 0.12;
 constexpr double kReclaimShare = 0.5;
 constexpr double kSnapshotShare = 0.1;
@@ -42,9 +44,15 @@ template <class Work>
 absl::Status Upkeep::Pace::Run(Work work) {
   const Clock::time_point start = Clock::now();
   absl::Status status = work();
-  allowed = start + (Clock::now() - start) * (1 + kRestFactor);
-  if (!status.ok()) allowed += kRetryInterval;
+  ended = Clock::now();
+  took = ended - start;
+  if (!status.ok()) ended += kRetryInterval;
   return status;
+}
+
+Clock::time_point Upkeep::Pace::Allowed(Clock::time_point last_write) const {
+  return std::min(ended + took * kRestFactor,
+                  std::max(ended, last_write) + took * kQuietRestFactor);
 }
 
 absl::StatusOr<std::vector<std::string>> Upkeep::Load() {
@@ -62,19 +70,37 @@ Upkeep::Outcome Upkeep::Step(Requests requests) {
       requests.rebuild || view->options.m != keeper_.target_m()) {
     keeper_.BeginRebuild(*view);
   }
-  const absl::StatusOr<Outcome> outcome = Advance(requests.hurry);
+  const absl::StatusOr<Outcome> outcome = Advance();
   if (outcome.ok()) return *outcome;
   if (!absl::IsAborted(outcome.status())) context_.Report(outcome.status());
   return {.next = Clock::now() + kRetryInterval};
 }
 
-bool Upkeep::Allows(const Pace& pace, bool hurry) {
-  if (hurry || Clock::now() >= pace.allowed) return true;
-  postponed_ = std::min(pace.allowed, postponed_.value_or(pace.allowed));
+bool Upkeep::IsTime(Clock::time_point time) {
+  if (Clock::now() >= time) return true;
+  postponed_ = std::min(time, postponed_.value_or(time));
   return false;
 }
 
-absl::StatusOr<Upkeep::Outcome> Upkeep::Advance(bool hurry) {
+void Upkeep::NoteTimes(const View& view) {
+  const uint64_t changes = keeper_.changes();
+  const uint64_t writes = view.vector_changes + view.stale_rows;
+  if (std::exchange(seen_changes_, changes) != changes) changed_time_ = Clock::now();
+  if (std::exchange(seen_writes_, writes) != writes) written_time_ = Clock::now();
+}
+
+absl::Status Upkeep::RenewCentre(const View& view) {
+  SIXHOP_ASSIGN_OR_RETURN(const bool moved, Recentre(context_, keeper_.graph()));
+  recentred_at_ = view.vector_changes;
+  // Under dot, which links are good depends on the centre.
+  if (moved && view.vectors.codebook().metric() == Metric::kDot &&
+      keeper_.graph().entry() != kNoSlot) {
+    keeper_.BeginRebuild(view);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
   const auto stepped = [](const absl::Status& status) -> absl::StatusOr<Outcome> {
     SIXHOP_RETURN_IF_ERROR(status);
     return Outcome{.next = Clock::now()};
@@ -83,31 +109,29 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance(bool hurry) {
   const std::shared_ptr<const View> held = context_.memory.view();
   const View& view = *held;
   postponed_.reset();
-  if (std::exchange(seen_changes_, keeper_.changes()) != keeper_.changes()) {
-    changed_time_ = Clock::now();
-  }
+  NoteTimes(view);
+  const bool may_reshape = !context_.memory.unsettled;
 
   if (Reached(view.stale_rows - reclaimed_at_, kReclaimShare, view.point_count, kMinReclaimRows)) {
     reclaimed_at_ = view.stale_rows;
     context_.store.ReclaimSpace(context_.record.shard);
   }
-  if (Reached(view.vector_changes - recentred_at_, kRecentreShare, view.vector_count,
+  if (may_reshape && view.vector_count > 0 &&
+      Reached(view.vector_changes - recentred_at_, kRecentreShare, view.vector_count,
               kMinRecentreChanges)) {
-    if (view.vector_count > 0) SIXHOP_RETURN_IF_ERROR(Recentre(context_, keeper_.graph()));
-    recentred_at_ = view.vector_changes;
-    return stepped(absl::OkStatus());
+    return stepped(RenewCentre(view));
   }
   if (SnapshotDue(view, /*caught_up=*/false).value_or(Clock::time_point::max()) <= Clock::now()) {
     context_.Report(Snapshot(context_.stopping));
   }
 
-  // A rebuild and the pending vectors take turns.
   const bool linking = view.wants_graph() && view.pending.size() > 0;
   if (keeper_.rebuilding()) {
-    rebuilt_last_ = !linking || !rebuilt_last_;
-    return stepped(rebuilt_last_ ? keeper_.RebuildSome(view) : keeper_.LinkPending(view));
+    const bool link_turn = linking && rebuild_turns_++ % kRebuildStepsPerLink == 0;
+    return stepped(link_turn ? keeper_.LinkPending(view) : keeper_.RebuildSome(view));
   }
-  if (dead > 0 && Allows(sweeps_, hurry || Reached(dead, kUrgentSweepShare, view.vector_count))) {
+  if (Reached(dead, kUrgentSweepShare, view.vector_count) ||
+      (dead > 0 && IsTime(sweeps_.Allowed(written_time_)))) {
     return stepped(sweeps_.Run([&] {
       keeper_.SweepDead(view);
       return absl::OkStatus();
@@ -120,22 +144,18 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance(bool hurry) {
   if (linking) return stepped(keeper_.LinkPending(view));
 
   if (keeper_.graph().entry() != kNoSlot && mended_at_ != keeper_.changes() &&
-      Allows(mends_, hurry)) {
-    const bool thorough =
-        Reached(keeper_.changes() - thoroughly_mended_at_, kThoroughMendShare, view.vector_count);
+      IsTime(mends_.Allowed(written_time_))) {
     mended_at_ = keeper_.changes();
     return stepped(mends_.Run([&] {
-      // The searches for remote nodes count as changes, but must not call for more of themselves.
-      const size_t queued = keeper_.Mend(view, thorough);
-      if (thorough) thoroughly_mended_at_ = keeper_.changes() + queued;
+      keeper_.Mend(view);
       return absl::OkStatus();
     }));
   }
-  if (dead == 0 && WantsCompaction(view) && Allows(compactions_, hurry)) {
+  if (may_reshape && WantsCompaction(view) && IsTime(compactions_.Allowed(written_time_))) {
     return stepped(compactions_.Run([&] { return keeper_.Compact(); }));
   }
 
-  if (context_.memory.readers_hold_slots()) Allows({Clock::now() + kReaderPollInterval}, false);
+  if (context_.memory.readers_hold_slots()) IsTime(Clock::now() + kReaderPollInterval);
   if (postponed_) return Outcome{.next = postponed_};
   std::optional<Clock::time_point> due = SnapshotDue(view, /*caught_up=*/true);
   if (due && *due <= Clock::now()) {
@@ -146,16 +166,20 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance(bool hurry) {
 }
 
 bool Upkeep::WantsCompaction(const View& view) const {
-  const uint64_t used = view.point_count + keeper_.kept_dead();
   const uint64_t slots = view.live->size();
-  return slots > used && Reached(slots - used, kCompactShare, slots, kMinCompactSlots);
+  const auto gains = [&](uint64_t used) {
+    return slots > used && Reached(slots - used, kCompactShare, slots, kMinCompactSlots);
+  };
+  // The first count is quick, but leaves out the dead nodes that are not yet swept.
+  return gains(view.point_count + keeper_.kept_dead()) &&
+         gains(SlotsInUse(*view.live, keeper_.graph()).Count());
 }
 
 std::optional<Clock::time_point> Upkeep::SnapshotDue(const View& view, bool caught_up) const {
   const uint64_t changes = keeper_.changes() - saved_at_;
   if (changes == 0) return std::nullopt;
   const bool early = caught_up && Reached(changes, kSnapshotShare, view.vector_count);
-  return std::max(snapshots_.allowed,
+  return std::max(snapshots_.Allowed(written_time_),
                   early ? changed_time_ + kSnapshotRest : saved_time_ + kMaxSnapshotAge);
 }
 
@@ -163,7 +187,7 @@ absl::Status Upkeep::Snapshot(const Cancellation& cancellation) {
   context_.Announce(UpkeepStep::kSnapshot);
   SIXHOP_RETURN_IF_ERROR(snapshots_.Run([&] {
     return WriteGraphSnapshot(context_.store, context_.record.shard, keeper_.graph(),
-                              *context_.memory.view(), cancellation);
+                              keeper_.repairs(), *context_.memory.view(), cancellation);
   }));
   saved_at_ = keeper_.changes();
   saved_time_ = Clock::now();

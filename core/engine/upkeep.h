@@ -16,7 +16,6 @@ class Upkeep {
   struct Requests {
     std::vector<std::string> fields;
     bool rebuild = false;
-    bool hurry = false;  // Someone waits for the work to catch up.
   };
 
   struct Outcome {
@@ -40,13 +39,18 @@ class Upkeep {
   struct Pace {
     template <class Work>
     absl::Status Run(Work work);
+    // The work rests long while writes go on, and briefly after the last one.
+    Clock::time_point Allowed(Clock::time_point last_write) const;
 
-    Clock::time_point allowed;
+    Clock::time_point ended;
+    Clock::duration took{};
   };
 
-  absl::StatusOr<Outcome> Advance(bool hurry);
-  // Whether `pace` allows its work now. If not, notes when it will.
-  bool Allows(const Pace& pace, bool hurry);
+  absl::StatusOr<Outcome> Advance();
+  void NoteTimes(const View& view);
+  absl::Status RenewCentre(const View& view);
+  // Whether the time has come. If not, notes that the next step should be then.
+  bool IsTime(Clock::time_point time);
   bool WantsCompaction(const View& view) const;
   // Null if the snapshot is current.
   std::optional<Clock::time_point> SnapshotDue(const View& view, bool caught_up) const;
@@ -60,16 +64,17 @@ class Upkeep {
   Pace compactions_;
   Pace snapshots_;
   std::optional<Clock::time_point> postponed_;  // Of the current step.
-  bool rebuilt_last_ = false;
+  uint64_t rebuild_turns_ = 0;
 
   // The counters of the view and the keeper, as they stood when each job was last done.
   uint64_t recentred_at_ = 0;
   uint64_t reclaimed_at_ = 0;
   std::optional<uint64_t> mended_at_;
-  uint64_t thoroughly_mended_at_ = 0;
   uint64_t saved_at_ = 0;
   uint64_t seen_changes_ = 0;
+  uint64_t seen_writes_ = 0;
   Clock::time_point changed_time_;
+  Clock::time_point written_time_;
   Clock::time_point saved_time_ = Clock::now();
 };
 

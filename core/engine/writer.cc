@@ -13,14 +13,19 @@ namespace {
 
 // A group stops growing here, so that a small write does not wait for a great many large ones.
 constexpr size_t kMaxGroupBytes = size_t{16} << 20;
+constexpr size_t kGuessedPayloadBytes = size_t{16} << 10;
 
-size_t UpsertBytes(std::span<const Operation> operations) {
+// What a request adds to its group. A patch's size is not known until it is resolved.
+size_t GroupBytes(std::span<const Operation> operations) {
   size_t bytes = 0;
   for (const Operation& operation : operations) {
-    const auto* upsert = std::get_if<Upsert>(&operation);
-    if (upsert == nullptr) continue;
-    for (const PointInput& point : upsert->points) {
-      bytes += point.id.size() + point.vector.size_bytes() + point.payload.size();
+    if (const auto* upsert = std::get_if<Upsert>(&operation)) {
+      for (const PointInput& point : upsert->points) {
+        bytes += point.id.size() + point.vector.size_bytes() + point.payload.size();
+      }
+    } else if (const auto* update = std::get_if<UpdatePayload>(&operation)) {
+      const size_t ids = update->selector.ids.size();
+      bytes += ids == 0 ? kMaxGroupBytes : ids * kGuessedPayloadBytes;
     }
   }
   return bytes;
@@ -108,7 +113,7 @@ absl::StatusOr<std::vector<uint64_t>> Writer::Write(std::span<const Operation> o
   std::vector<Queued*> group;
   for (size_t bytes = 0; group.size() < queue_.size() && bytes < kMaxGroupBytes;) {
     group.push_back(queue_[group.size()]);
-    bytes += UpsertBytes(group.back()->request.operations);
+    bytes += GroupBytes(group.back()->request.operations);
   }
   lock.unlock();
   const absl::Status status = Lead(group);
@@ -156,6 +161,7 @@ absl::Status Writer::Commit(std::span<const Staging::Entry> entries) {
       slot.payload = prepared.owned_payloads.emplace_back(slot.payload);
     }
     unsettled_ = std::move(prepared);
+    memory_.unsettled = true;
     return Annotate(status, "the write may or may not have been stored");
   }
   Publish(prepared);
@@ -217,6 +223,7 @@ absl::Status Writer::Settle() {
     return absl::DataLossError("the store is neither before that write nor after it; restart");
   }
   unsettled_.reset();
+  memory_.unsettled = false;
   return absl::OkStatus();
 }
 

@@ -19,6 +19,7 @@ absl::Status Graph::Append(int level) {
   const auto first_upper_list = static_cast<uint32_t>(upper_.size());
   SIXHOP_RETURN_IF_ERROR(base_.Grow(slot + 1));
   SIXHOP_RETURN_IF_ERROR(upper_.Grow(first_upper_list + level));
+  SIXHOP_RETURN_IF_ERROR(with_copies_.Grow(slot / 64 + 1));
   SIXHOP_RETURN_IF_ERROR(slots_.Grow(slot + 1));
   *slots_[slot] = {first_upper_list, kNoSlot, static_cast<uint8_t>(level), Role::kAbsent};
   return absl::OkStatus();
@@ -27,6 +28,7 @@ absl::Status Graph::Append(int level) {
 void Graph::AddNode(Slot slot) const {
   slots_[slot]->role = Role::kNode;
   set_next_copy(slot, kNoSlot);
+  std::atomic_ref(*with_copies_[slot / 64]) &= ~(uint64_t{1} << (slot % 64));
   for (int layer = 0; layer <= level(slot); ++layer) links(slot, layer).Assign({});
 }
 
@@ -34,6 +36,7 @@ void Graph::AddCopy(Slot node, Slot copy) const {
   slots_[copy]->role = Role::kCopy;
   set_next_copy(copy, next_copy(node));
   set_next_copy(node, copy);
+  std::atomic_ref(*with_copies_[node / 64]) |= uint64_t{1} << (node % 64);
 }
 
 void Graph::RemoveCopyAfter(Slot before) const {

@@ -97,6 +97,10 @@ class Graph {
     return {upper_[slots_[slot]->first_upper_list + layer - 1], upper_.width()};
   }
 
+  // Bit i says whether node 64 * word + i may have copies, without a visit to the node.
+  uint64_t may_have_copies(size_t word) const {
+    return std::atomic_ref(*with_copies_[word]).load(std::memory_order_relaxed);
+  }
   // The first copy of a node, or the one after a copy. kNoSlot at the end of the chain.
   Slot next_copy(Slot slot) const {
     return std::atomic_ref(slots_[slot]->next_copy).load(std::memory_order_acquire);
@@ -129,6 +133,7 @@ class Graph {
   }
 
   Rows<SlotInfo> slots_;
+  Rows<uint64_t> with_copies_;
   Rows<Link> base_;
   Rows<Link> upper_;
   Slot entry_ = kNoSlot;

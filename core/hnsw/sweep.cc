@@ -81,7 +81,7 @@ bool Repair(Linker& linker, const Bitset& doomed, Slot node, int layer) {
 
 }  // namespace
 
-std::vector<Slot> Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads) {
+void Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads, std::vector<Slot>& to_relink) {
   Graph& graph = linker.graph();
   const Bitset doomed = RemoveCopies(graph, dead);
   Bitset orphans(graph.size());
@@ -91,7 +91,7 @@ std::vector<Slot> Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads)
       if (link.anchor()) orphans.Set(link.target());
     });
   });
-  if (doomed.Count() == 0) return {};
+  if (doomed.Count() == 0) return;
   if (doomed.Test(graph.entry())) ReplaceEntry(graph);
 
   std::vector<uint8_t> weak(graph.size());
@@ -109,11 +109,10 @@ std::vector<Slot> Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads)
     if (weak[node] == 0 && !linker.AnchorAtNeighbour(node)) weak[node] = 1;
   });
 
-  std::vector<Slot> to_relink;
+  for (const Slot node : to_relink) weak[node] = 0;
   for (Slot node = 0; node < graph.size(); ++node) {
     if (weak[node] != 0) to_relink.push_back(node);
   }
-  return to_relink;
 }
 
 }  // namespace sixhop

@@ -12,7 +12,7 @@ namespace sixhop {
 // A dead node stays as long as it has a live copy. The vectors of dead slots are never read.
 //
 // Each list that loses links gets as many new ones, from among the lost nodes' own neighbours.
-// Returns the nodes that lost so many that they should be relinked.
-std::vector<Slot> Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads);
+// Adds the nodes that lost so many that they should be relinked to `to_relink`, once each.
+void Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads, std::vector<Slot>& to_relink);
 
 }  // namespace sixhop

@@ -12,6 +12,8 @@ constexpr float kMaxErrorShare = 0.4F;
 // A pool this many times k should reach past the error of the k-th score.
 constexpr size_t kWidePoolFactor = 4;
 constexpr uint32_t kMaxUpperPool = 128;
+// Of so many matches, one may be found late without prolonging the walk.
+constexpr uint32_t kMatchesPerLateGain = 20;
 
 }  // namespace
 
@@ -37,6 +39,8 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   kth_ = reach_ = kInfinity;
   pool_.Restart(effort.capacity);
   visited_.Reset(limit_);
+  passed_over_.clear();
+  gain_hops_.clear();
   best_matches_.Clear();
   best_matches_.Restart(effort.k);
   if (effort.ceiling < kInfinity) SetKth(effort.ceiling, pool_.slot(0));
@@ -45,16 +49,64 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     if (pool_.score(i) < kth_) CountMatches(pool_.score(i), pool_.slot(i));
   }
   Trim();
+  do {
+    if (!(effort.leap ? Leap() : Step(layer))) return false;
+  } while (effort.patience > 0 && Extend());
+  return true;
+}
 
+bool Walker::Extend() {
+  const size_t recent = 1 + effort_.k / kMatchesPerLateGain;
+  if (gain_hops_.size() < recent || pool_.full()) return false;
+  const float wanted = effort_.patience * gain_hops_[gain_hops_.size() - recent];
+  if (wanted <= hops_[0] || passed_over_.empty()) return false;
+  const size_t added = std::min({static_cast<size_t>(wanted) - hops_[0] + pool_.size() / 4 + 1,
+                                 effort_.capacity - pool_.size(), passed_over_.size()});
+  const auto best = passed_over_.end() - added;
+  std::ranges::nth_element(passed_over_, best, std::greater(), &std::pair<float, Slot>::first);
+  for (const auto& [score, slot] : std::span(best, added)) pool_.Insert(score, slot);
+  passed_over_.erase(best, passed_over_.end());
+  effort_.ef = pool_.size();
+  Trim();
+  return true;
+}
+
+bool Walker::Step(int layer) {
   // While one hop's codes are on their way from memory, the hop before is scored.
   size_t scored = visited_.size();
   while (pool_.has_next() || scored < visited_.size()) {
-    if (scored > effort.max_scores) return false;
+    if (scored > effort_.max_scores) return false;
     size_t ready = visited_.size();
     if (pool_.has_next()) Fetch(layer);
     if (hops_[layer] <= kHopsBeforeOverlap) ready = visited_.size();
     Consider(layer, visited_.between(scored, ready));
     scored = ready;
+  }
+  return true;
+}
+
+bool Walker::Leap() {
+  const auto likely = [&](size_t word) { return matches_->Likely(*graph_, word); };
+  const auto is_bridge = [&](Slot slot) { return (likely(slot / 64) >> (slot % 64) & 1) == 0; };
+  // While one hop's bridges are on their way from memory, the matches of the hop before are scored.
+  size_t scored = visited_.size();
+  while (pool_.has_next() || scored < visited_.size()) {
+    if (scored > effort_.max_scores) return false;
+    const size_t bridges = visited_.size();
+    if (pool_.has_next()) {
+      ++hops_[0];
+      visited_.AddNew(graph_->links(pool_.Expand(), 0));
+    }
+    const size_t found = visited_.Partition(bridges, is_bridge);
+    for (const Slot bridge : visited_.between(bridges, found)) graph_->links(bridge, 0).Prefetch();
+    for (; scored < bridges; scored += kMaxLinks) {
+      Consider(0, visited_.between(scored, std::min(bridges, scored + kMaxLinks)));
+    }
+    for (size_t i = bridges; i < found; ++i) {
+      visited_.AddNew(graph_->links(visited_.between(i, found).front(), 0), likely);
+    }
+    scorer_->Prefetch(visited_.between(found, visited_.size()));
+    scored = found;
   }
   return true;
 }
@@ -76,22 +128,35 @@ inline void Walker::Consider(int layer, std::span<const Slot> slots) {
     near[near_count] = i;
     near_count += static_cast<size_t>(scores[i] < threshold_);
   }
+  if (effort_.patience > 0) {
+    size_t count = passed_over_.size();
+    passed_over_.resize(count + slots.size());
+    for (size_t i = 0; i < slots.size(); ++i) {
+      passed_over_[count] = {scores[i], slots[i]};
+      count += static_cast<size_t>(scores[i] >= threshold_);
+    }
+    passed_over_.resize(count);
+  }
   for (size_t i = 0; i < near_count; ++i) {
     const float score = scores[near[i]];
     const Slot slot = slots[near[i]];
-    if (score >= threshold_) continue;
     if (pool_.Insert(score, slot) <= pool_.next() + 2) graph_->links(slot, layer).Prefetch();
     if (score < kth_) CountMatches(score, slot);
-    Trim();
   }
+  Trim();
 }
 
 inline void Walker::CountMatches(float score, Slot node) {
-  const Pool* best = &pool_;
+  const Pool* best = matches_ == nullptr ? &pool_ : &best_matches_;
+  bool gained = matches_ == nullptr;
   if (matches_ != nullptr) {
-    best = &best_matches_;
-    matches_->ForEachAt(*graph_, node, effort_.k, [&](Slot) { best_matches_.Insert(score, node); });
+    matches_->ForEachAt(*graph_, node, effort_.k, [&](Slot) {
+      best_matches_.Insert(score, node);
+      gained = true;
+    });
   }
+  if (!gained) return;
+  if (effort_.patience > 0) gain_hops_.push_back(hops_[0]);
   if (best->size() >= effort_.k) SetKth(best->score(effort_.k - 1), best->slot(effort_.k - 1));
 }
 
@@ -102,7 +167,10 @@ inline void Walker::SetKth(float score, Slot node) {
 }
 
 inline void Walker::Trim() {
-  while (pool_.size() > effort_.ef && pool_.score(pool_.size() - 1) > reach_) pool_.DropLast();
+  for (size_t i = pool_.size() - 1; i >= effort_.ef && pool_.score(i) > reach_; --i) {
+    if (effort_.patience > 0) passed_over_.emplace_back(pool_.score(i), pool_.slot(i));
+    pool_.DropLast();
+  }
   const float last = pool_.score(pool_.size() - 1);
   threshold_ = pool_.size() < effort_.ef ? kInfinity : pool_.full() ? last : std::max(last, reach_);
 }

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "core/base/bitset.h"
 #include "core/hnsw/graph.h"
@@ -20,6 +22,11 @@ struct Matches {
   Slot excluded = kNoSlot;
 
   bool Contains(Slot slot) const { return slot != excluded && slots->Contains(slot); }
+
+  // Bit i says whether node 64 * word + i is a match, or may have one among its copies.
+  uint64_t Likely(const Graph& graph, size_t word) const {
+    return slots->words()[word] | graph.may_have_copies(word);
+  }
 
   // Calls `visit` with the matches among a node and its copies, up to `limit` of them.
   template <class Visit>
@@ -40,8 +47,13 @@ struct Effort {
   uint32_t ef = 1;
   // The share of Scorer::Gap that the reach adds. Unless it is 0, the reach also covers the error.
   float margin = 0;
+  // While the k best matches keep changing, ef grows: until the walk has made this many times the
+  // hops that it took to find them. With 0, ef is fixed.
+  float patience = 0;
   // The most nodes within reach that the pool holds. At least ef.
   uint32_t capacity = 1;
+  // Scores matches alone, and leaps over each other neighbour to the matches among its own.
+  bool leap = false;
   // For the upper layers.
   uint32_t upper_ef = 1;
   float upper_margin = 0;
@@ -72,14 +84,19 @@ class Walker {
   bool CoversMatches() const;
   // Whether the last walk found more nodes within its margin than the pool holds.
   bool saturated() const { return effort_.margin > 0 && pool_.full(); }
-  // The nodes that the last walk scored.
-  size_t scored() const { return visited_.size(); }
+  // The nodes that the last walk met.
+  std::span<const Slot> met() const { return visited_.between(0, visited_.size()); }
 
   const Pool& pool() const { return pool_; }
   // The nodes expanded in each layer since Start.
   std::span<const uint32_t> hops() const { return {hops_, static_cast<size_t>(top_layer_) + 1}; }
 
  private:
+  // Both expand nodes until the pool is spent, and return false if they gave up.
+  bool Step(int layer);
+  bool Leap();
+  // Raises ef and refills the pool, if the walk has not been patient enough.
+  bool Extend();
   // Expands the best node, and starts loading the codes of its new neighbours.
   void Fetch(int layer);
   // Scores the slots, and keeps those that beat the threshold.
@@ -98,6 +115,8 @@ class Walker {
   Pool pool_;
   Pool best_matches_;
   Visited visited_;
+  std::vector<std::pair<float, Slot>> passed_over_;  // By a patient walk, for Extend.
+  std::vector<uint32_t> gain_hops_;                  // When the k best matches changed.
   float kth_ = kInfinity;
   float reach_ = kInfinity;
   float threshold_ = kInfinity;  // A node must score below this to enter the pool.

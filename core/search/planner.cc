@@ -7,36 +7,50 @@ namespace sixhop {
 namespace {
 
 // The default effort.
-constexpr uint32_t kMinEf = 48;
-constexpr float kMargin = 0.2F;
+constexpr uint32_t kMinEf = 40;
+constexpr float kMargin = 0.18F;
+constexpr float kPatience = 2.5F;
+// Fewer neighbours than this say too little of how hard a query is.
+constexpr uint32_t kMinWatchedMatches = 10;
 constexpr uint32_t kUpperEf = 2;
 constexpr float kUpperMargin = 0.15F;
-constexpr uint32_t kMinCapacity = 1'024;
+constexpr uint32_t kMinCapacity = 2'048;
 constexpr uint32_t kCapacityPerEf = 8;
 // With a fixed pool, the upper layers get this much smaller a one.
 constexpr uint32_t kEfPerUpperEf = 32;
 // Past this many nodes, moving the pool's entries costs more than scoring them.
-constexpr double kMaxFilteredEf = 16'384;
+constexpr double kMaxBridges = 16'384;
 
-// Costs, in the time that a scan takes for one code.
+constexpr uint32_t kProbeEf = 16;
+// Leaps connect the matches if a node has about a list's worth of them within two hops. Where they
+// are many, scoring the few bridges is cheaper.
+constexpr double kMinLeapShare = 0.03;
+constexpr double kMaxLeapShare = 0.2;
+// A leap meets more matches than a hop does.
+constexpr float kLeapEffortShare = 0.7F;
+// Far fewer matches than usual around the query mean that the filter follows the data.
+constexpr double kMinLocalToGlobalShare = 0.5;
+
+// Costs, in the time that a scan of all codes takes for one.
+constexpr double kScatteredCodeCost = 2;
 constexpr double kExactCost = 8;
 constexpr double kWalkScoreCost = 4;
 constexpr double kScoresPerHop = 16;
+constexpr double kLeapCost = 3;  // Times a hop.
+constexpr double kProbeCost = 2'000;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
-constexpr double kMaxWastedShare = 0.35;
+constexpr double kMaxWastedShare = 0.3;
 // A scan may cost this many times the walk whose answer it makes sure of.
 constexpr double kMaxScanToWalkCost = 4;
 
-}  // namespace
+uint64_t ScanCost(const Census& census) {
+  return std::min<uint64_t>(census.matches * kScatteredCodeCost, census.vectors);
+}
 
-Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k) {
-  if (options.exact) return {Plan::kExact, {}, static_cast<uint64_t>(census.matches * kExactCost)};
-  const Route scan = {Plan::kScan, {}, census.matches};
-  if (!census.has_graph || census.matches <= k) return scan;
-
+// A walk that scores every node it meets, where this share of them match.
+Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, double share) {
   // The k nearest matches lie among about k / share nearest nodes.
-  const double share = static_cast<double>(census.matches) / census.vectors;
-  const double bridges = std::min(kMaxFilteredEf, 1.5 * k * (1 / share - 1));
+  const double bridges = std::min(kMaxBridges, k * (1 / share - 1));
   // Within a distance there may be far fewer than k matches, and the reach finds out how many.
   const uint32_t expected = options.max_distance ? std::min(k, kMinEf) : k;
   Route walk = {census.filtered ? Plan::kFilteredWalk : Plan::kWalk};
@@ -48,21 +62,60 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   // Under a filter, no fixed pool says how far away the matches are, so the margins stay.
   if (!options.ef || census.filtered) {
     effort.upper_margin = kUpperMargin;
+    effort.patience = kPatience;
     // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
     effort.margin = kMargin * std::pow(std::min(1.0, 10 * share / expected), 0.25);
   }
   walk.cost = effort.ef * kScoresPerHop * kWalkScoreCost + census.pending;
-  if (options.ef) return walk;
+  return walk;
+}
 
+Route PlanLeaps(const Census& census, const SearchOptions& options, uint32_t k) {
+  Route walk = PlanWalk(census, options, k, /*share=*/1);
+  walk.effort.leap = true;
+  walk.effort.ef *= kLeapEffortShare;
+  walk.effort.margin *= kLeapEffortShare;
+  walk.effort.patience *= kLeapEffortShare;
+  walk.cost = walk.effort.ef * kLeapCost * kScoresPerHop * kWalkScoreCost + census.pending;
+  return walk;
+}
+
+}  // namespace
+
+Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k) {
+  if (options.exact) return {Plan::kExact, {}, static_cast<uint64_t>(census.matches * kExactCost)};
+  const Route scan = {Plan::kScan, {}, ScanCost(census)};
+  if (!options.ef) k = std::max(k, kMinWatchedMatches);
+  if (!census.has_graph || census.matches <= k) return scan;
+  const double share = static_cast<double>(census.matches) / census.vectors;
+  Route walk = PlanWalk(census, options, k, std::max(share, census.local_share.value_or(0) / 2));
+  if (options.ef) return walk;
   if (census.vectors < census.graph_threshold) return scan;
   if (!census.filtered) return census.graph_threshold == 0 || walk.cost < scan.cost ? walk : scan;
+
   const double budget = kMaxWastedShare * scan.cost;
-  effort.max_scores = budget / kWalkScoreCost;
-  return walk.cost < budget ? walk : scan;
+  if (!census.local_share && share < kMaxLeapShare) {
+    if (budget < 2 * kProbeCost + census.pending) return scan;
+    walk.probe = true;
+    walk.effort.k = 1;
+    walk.effort.ef = walk.effort.capacity = kProbeEf;
+    walk.effort.margin = walk.effort.patience = 0;
+    return walk;
+  }
+  const double local_share = census.local_share.value_or(share);
+  if (local_share >= std::max(kMinLeapShare, kMinLocalToGlobalShare * share) &&
+      local_share < 1.5 * kMaxLeapShare && share < kMaxLeapShare) {
+    walk = PlanLeaps(census, options, k);
+    walk.effort.max_scores = scan.cost / kWalkScoreCost;
+    return walk.cost < scan.cost / 2 ? walk : scan;
+  }
+  if (walk.cost + kProbeCost >= budget) return scan;
+  walk.effort.max_scores = (budget - kProbeCost) / kWalkScoreCost;
+  return walk;
 }
 
 bool ScanIsAffordable(const Census& census, uint64_t scored) {
-  return census.matches <= kMaxScanToWalkCost * kWalkScoreCost * scored;
+  return ScanCost(census) <= kMaxScanToWalkCost * kWalkScoreCost * scored;
 }
 
 }  // namespace sixhop

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "core/hnsw/walker.h"
 #include "core/model/search.h"
@@ -15,12 +16,15 @@ struct Census {
   uint64_t graph_threshold = 0;
   bool has_graph = false;
   bool filtered = false;
+  // The share of matches among the nodes around the query, once a probe has found it out.
+  std::optional<double> local_share;
 };
 
 struct Route {
   Plan plan = Plan::kScan;  // Never kWalkThenScan, which is what becomes of a walk that gives up.
   Effort effort;            // For a walk.
   uint64_t cost = 0;        // Roughly, in scanned codes.
+  bool probe = false;       // The effort is only a probe's. Plan again with the local share.
 };
 
 // Picks the cheapest route that finds the `k` nearest matches. A pure function.

@@ -1,5 +1,6 @@
 #include "core/search/searcher.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -24,7 +25,8 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
 
   bool answered = false;
   if (route.plan == Plan::kWalk || route.plan == Plan::kFilteredWalk) {
-    answered = Walk(space, route.effort, max_distance);
+    const Route walk = route.probe ? Probe(space, route.effort, options, k) : route;
+    answered = walk.plan != Plan::kScan && Walk(space, walk.effort, k, max_distance, route.probe);
     if (options.diagnostics) diagnostics.hops.assign(walker_.hops().begin(), walker_.hops().end());
     if (!answered) diagnostics.plan = Plan::kWalkThenScan;
   }
@@ -41,26 +43,46 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
   return nearest;
 }
 
-bool Searcher::Walk(const SearchSpace& space, Effort effort, float max_distance) {
-  const Graph& graph = space.graph;
-  const size_t limit = space.matches.slots->size();
-  // Where every slot is a match, the walk need not look any of them up.
-  const Matches* matches = space.census.matches == limit ? nullptr : &space.matches;
-  effort.ceiling = scorer_.ScoreOf(max_distance);
+bool Searcher::WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
+                          bool from_the_top) {
   while (true) {
-    walker_.Start(graph, graph.entry(), limit, scorer_);
-    walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
+    if (from_the_top) {
+      walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_);
+      walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
+    }
     if (!walker_.Walk(0, effort, matches)) return false;
-    if (!walker_.NeedsRefining()) break;
+    if (!walker_.NeedsRefining()) return true;
     scorer_.Refine();
+    from_the_top = true;
   }
-  if (matches != nullptr && !walker_.CoversMatches()) return false;
-  if (walker_.saturated() && ScanIsAffordable(space.census, walker_.scored())) return false;
+}
 
-  shortlist_.Start(scorer_, space.points, effort.k, max_distance);
+Route Searcher::Probe(const SearchSpace& space, const Effort& effort, const SearchOptions& options,
+                      uint32_t k) {
+  WalkFinely(space, effort, nullptr, /*from_the_top=*/true);
+  const std::span<const Slot> met = walker_.met();
+  Census census = space.census;
+  census.local_share =
+      std::ranges::count_if(met, [&](Slot slot) { return space.matches.Contains(slot); }) /
+      static_cast<double>(met.size());
+  return PlanSearch(census, options, k);
+}
+
+bool Searcher::Walk(const SearchSpace& space, Effort effort, uint32_t k, float max_distance,
+                    bool probed) {
+  const Graph& graph = space.graph;
+  // Where every slot is a match, the walk need not look any of them up.
+  const bool all_match = space.census.matches == space.matches.slots->size();
+  const Matches* matches = all_match ? nullptr : &space.matches;
+  effort.ceiling = scorer_.ScoreOf(max_distance);
+  if (!WalkFinely(space, effort, matches, /*from_the_top=*/!probed)) return false;
+  if (matches != nullptr && !walker_.CoversMatches()) return false;
+  if (walker_.saturated() && ScanIsAffordable(space.census, walker_.met().size())) return false;
+
+  shortlist_.Start(scorer_, space.points, k, max_distance);
   const Pool& pool = walker_.pool();
   for (size_t i = 0; i < pool.size(); ++i) {
-    space.matches.ForEachAt(graph, pool.slot(i), effort.k,
+    space.matches.ForEachAt(graph, pool.slot(i), k,
                             [&](Slot slot) { shortlist_.Offer(pool.score(i), slot); });
   }
   shortlist_.Settle();
@@ -71,7 +93,7 @@ bool Searcher::Walk(const SearchSpace& space, Effort effort, float max_distance)
   }
   shortlist_.Scan(slots_);
   const std::span<const Neighbour> nearest = shortlist_.Settle();
-  if (nearest.size() < effort.k) return max_distance < kInfinity;
+  if (nearest.size() < k) return max_distance < kInfinity;
   const float farthest = std::abs(nearest.back().distance);
   return farthest == 0 || farthest > kMinWalkDistance;
 }

@@ -33,8 +33,15 @@ class Searcher {
                                                     Diagnostics& diagnostics);
 
  private:
-  // Returns false if the walk gave up, or its answer cannot be trusted.
-  bool Walk(const SearchSpace& space, Effort effort, float max_distance);
+  // Walks to the query's neighbourhood, and plans by the matches there.
+  Route Probe(const SearchSpace& space, const Effort& effort, const SearchOptions& options,
+              uint32_t k);
+  // Goes on from the probe, if there was one. Returns false if the walk gave up, or its answer
+  // cannot be trusted.
+  bool Walk(const SearchSpace& space, Effort effort, uint32_t k, float max_distance, bool probed);
+  // Walks the base layer, and again with the originals if the codes were too coarse.
+  bool WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
+                  bool from_the_top);
   absl::Status ScanMatches(const SearchSpace& space, bool exact, const Cancellation& cancellation);
 
   Scorer scorer_;

@@ -19,9 +19,6 @@ constexpr float kSharedErrorShare = 0.5F;
 constexpr float kMinPeerShare = 0.05F;
 // Keeps the weight of a vector at the centre finite.
 constexpr float kMinWeightDivisor = 1e-27F;
-// Under dot, a long vector at a wide angle is further than this from its best, and a margin of that
-// size would take in the whole collection.
-constexpr float kMaxGapToScore = 2.5F;
 // Rounding in the sums of doubles, and in scaling a float32 vector, stays below this.
 constexpr double kAngularRounding = 1e-14;
 
@@ -160,9 +157,7 @@ float Scorer::Error(float score, Slot slot) const {
 }
 
 float Scorer::Gap(float score, Slot slot) const {
-  if (space_ != Space::kDot) return std::max(score, 0.0F);
-  return std::min(std::max(query_.norm * norm(slot) + score, 0.0F),
-                  kMaxGapToScore * std::abs(score));
+  return std::max(0.0F, space_ == Space::kDot ? query_.norm * norm(slot) + score : score);
 }
 
 }  // namespace sixhop

@@ -49,6 +49,12 @@ class GraphTest : public testing::Test {
     ConnectUnreachable(linker_);
   }
 
+  void SweepAndRelink(const Bitset& dead) {
+    std::vector<Slot> to_relink;
+    Sweep(linker_, dead, threads_, to_relink);
+    for (const Slot node : to_relink) linker_.Relink(node);
+  }
+
   // Checks the invariants, and returns the number of nodes.
   static size_t Check(const Graph& graph) {
     size_t nodes = 0;
@@ -85,7 +91,7 @@ TEST_F(GraphTest, SweepsKeepTheInvariantsDownToNothing) {
     for (Slot slot = 0; slot < kCount; ++slot) {
       if (graph_.role(slot) == Graph::Role::kNode && random_() % 3 == 0) dead.Set(slot);
     }
-    for (const Slot node : Sweep(linker_, dead, threads_)) linker_.Relink(node);
+    SweepAndRelink(dead);
     ConnectUnreachable(linker_);
     left -= dead.Count();
     ASSERT_EQ(Check(graph_), left);
@@ -100,12 +106,12 @@ TEST_F(GraphTest, ADeadNodeStaysUntilItsLastCopyGoes) {
   Bitset dead(kCount);
   dead.Set(3);
   dead.Set(500);
-  Sweep(linker_, dead, threads_);
+  SweepAndRelink(dead);
   EXPECT_EQ(graph_.role(3), Graph::Role::kNode);
   EXPECT_EQ(graph_.next_copy(3), 400);
   EXPECT_EQ(graph_.next_copy(400), kNoSlot);
   dead.Set(400);
-  Sweep(linker_, dead, threads_);
+  SweepAndRelink(dead);
   EXPECT_EQ(graph_.role(3), Graph::Role::kAbsent);
 }
 
