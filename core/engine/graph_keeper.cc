@@ -5,19 +5,18 @@
 #include "core/engine/reshape.h"
 #include "core/hnsw/reach.h"
 #include "core/hnsw/sweep.h"
+#include "core/vectors/longest.h"
 
 namespace sixhop {
 namespace {
 
-// Some tens of milliseconds, after which other shards and other steps get their turn.
-constexpr size_t kNodesPerStep = 1'024;
 // Fewer than this are not worth waking a second thread for.
 constexpr size_t kNodesPerTask = 16;
 // Remote nodes are looked for after this share of the collection has changed.
 constexpr double kRemoteCheckShare = 0.1;
 
 std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
-  return slots.first(std::min(slots.size(), kNodesPerStep));
+  return slots.first(std::min(slots.size(), GraphKeeper::kNodesPerStep));
 }
 
 }  // namespace
@@ -26,6 +25,7 @@ void GraphKeeper::Adopt(Recovered recovered) {
   graph_ = recovered.graph;
   repairs_ = std::move(recovered.repairs);
   changes_ = recovered.graph_changes;
+  RenewStarts(*context_.memory.view());
 }
 
 template <class Work>
@@ -110,9 +110,18 @@ void GraphKeeper::RepairSome(const View& view) {
 void GraphKeeper::Mend(const View& view) {
   context_.Announce(UpkeepStep::kMend);
   WithLinker(graph_, view, ConnectUnreachable);
+  RenewStarts(view);
   if (repairs_.unchecked_changes < kRemoteCheckShare * view.vector_count) return;
   repairs_.unchecked_changes = 0;
   repairs_.to_find = FindRemote(graph_);
+}
+
+void GraphKeeper::RenewStarts(const View& view) {
+  if (view.vectors.codebook().metric() != Metric::kDot) return;
+  std::vector<Slot> nodes = view.searchable->Members();
+  std::erase_if(nodes, [&](Slot slot) { return graph_.role(slot) != Graph::Role::kNode; });
+  graph_.set_starts(FindLongest(view.vectors, std::move(nodes)));
+  context_.memory.PublishGraph(graph_, 0);
 }
 
 void GraphKeeper::BeginRebuild(const View& view) {
@@ -137,6 +146,7 @@ absl::Status GraphKeeper::RebuildSome(const View& view) {
   ++changes_;
   repairs_.unchecked_changes += graph_.size();
   dead_count_ += std::exchange(kept_dead_, 0);
+  RenewStarts(view);
   context_.memory.PublishGraph(graph_, 0);
   return absl::OkStatus();
 }

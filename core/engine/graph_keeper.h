@@ -14,6 +14,9 @@ namespace sixhop {
 // publishes its result. Upkeep decides which step is next, and runs one at a time.
 class GraphKeeper {
  public:
+  // Some tens of milliseconds, after which other shards and other steps get their turn.
+  static constexpr size_t kNodesPerStep = 1'024;
+
   explicit GraphKeeper(const ShardContext& context)
       : context_(context), graph_(context.record.config.options.m) {}
 
@@ -59,6 +62,7 @@ class GraphKeeper {
 
   template <class Work>
   void WithLinker(Graph& graph, const View& view, Work work);
+  void RenewStarts(const View& view);
   void CountChanges(uint64_t count);
   absl::Status Insert(Graph& graph, const View& view, std::span<const Slot> slots);
 

@@ -28,6 +28,7 @@ constexpr double kSnapshotShare = 0.1;
 // Below these counts, the jobs gain too little.
 constexpr uint64_t kMinRecentreChanges = 32;
 constexpr uint64_t kMinCompactSlots = 256;
+constexpr uint64_t kMinImportVectors = 8'192;
 constexpr uint64_t kMinReclaimRows = 1'000;
 
 // A snapshot follows a large change once the graph has rested, and any change in the end.
@@ -141,7 +142,13 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     keeper_.RepairSome(view);
     return stepped(absl::OkStatus());
   }
-  if (linking) return stepped(keeper_.LinkPending(view));
+  if (linking) {
+    if (ImportOutrunsLinking(view) && !IsTime(links_.Allowed(written_time_))) {
+      return Outcome{.next = postponed_};
+    }
+    linked_at_ = view.vector_changes;
+    return stepped(links_.Run([&] { return keeper_.LinkPending(view); }));
+  }
 
   if (keeper_.graph().entry() != kNoSlot && mended_at_ != keeper_.changes() &&
       IsTime(mends_.Allowed(written_time_))) {
@@ -163,6 +170,17 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     due = SnapshotDue(view, /*caught_up=*/true);
   }
   return Outcome{.caught_up = true, .next = due};
+}
+
+// Linking cannot keep up with such an import anyway, and would only take its cores.
+bool Upkeep::ImportOutrunsLinking(const View& view) const {
+  if (view.pending.size() < kMinImportVectors ||
+      view.pending.size() > context_.engine_options.max_pending_vectors / 2) {
+    return false;
+  }
+  const Clock::duration to_link =
+      links_.took * (view.vector_changes - linked_at_) / GraphKeeper::kNodesPerStep;
+  return to_link > Clock::now() - (links_.ended - links_.took);
 }
 
 bool Upkeep::WantsCompaction(const View& view) const {

@@ -35,7 +35,7 @@ class Upkeep {
   uint64_t distance_count() const { return keeper_.distance_count(); }
 
  private:
-  // Keeps work whose cost goes by the size of the shard, not of the change, to a share of the time.
+  // Keeps a kind of work to a share of the time.
   struct Pace {
     template <class Work>
     absl::Status Run(Work work);
@@ -51,6 +51,7 @@ class Upkeep {
   absl::Status RenewCentre(const View& view);
   // Whether the time has come. If not, notes that the next step should be then.
   bool IsTime(Clock::time_point time);
+  bool ImportOutrunsLinking(const View& view) const;
   bool WantsCompaction(const View& view) const;
   // Null if the snapshot is current.
   std::optional<Clock::time_point> SnapshotDue(const View& view, bool caught_up) const;
@@ -59,6 +60,7 @@ class Upkeep {
   const ShardContext& context_;
   GraphKeeper keeper_;
 
+  Pace links_;
   Pace sweeps_;
   Pace mends_;
   Pace compactions_;
@@ -67,6 +69,7 @@ class Upkeep {
   uint64_t rebuild_turns_ = 0;
 
   // The counters of the view and the keeper, as they stood when each job was last done.
+  uint64_t linked_at_ = 0;
   uint64_t recentred_at_ = 0;
   uint64_t reclaimed_at_ = 0;
   std::optional<uint64_t> mended_at_;

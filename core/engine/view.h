@@ -44,7 +44,8 @@ struct View : PointSet {
             .pending = pending.size(),
             .graph_threshold = options.graph_threshold,
             .has_graph = graph.entry() != kNoSlot,
-            .filtered = filtered};
+            .filtered = filtered,
+            .dot = vectors.codebook().metric() == Metric::kDot};
   }
 };
 

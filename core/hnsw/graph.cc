@@ -68,6 +68,9 @@ absl::StatusOr<Graph> Graph::Renumbered(std::span<const Slot> old_slots,
     }
   }
   graph.entry_ = new_slots[entry_];
+  std::vector<Slot> starts = *starts_;
+  for (Slot& start : starts) start = new_slots[start];
+  graph.set_starts(std::move(starts));
   return graph;
 }
 

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "core/base/rows.h"
 #include "core/model/limits.h"
@@ -90,6 +92,12 @@ class Graph {
   Slot entry() const { return entry_; }
   void set_entry(Slot entry) { entry_ = entry; }
 
+  // Nodes from which a search of the base layer sets out too. Readers' handles fix them.
+  std::span<const Slot> starts() const { return *starts_; }
+  void set_starts(std::vector<Slot> nodes) {
+    starts_ = std::make_shared<std::vector<Slot>>(std::move(nodes));
+  }
+
   int level(Slot slot) const { return slots_[slot]->level; }
   Role role(Slot slot) const { return slot < size() ? slots_[slot]->role : Role::kAbsent; }
   LinkList links(Slot slot, int layer) const {
@@ -137,6 +145,7 @@ class Graph {
   Rows<Link> base_;
   Rows<Link> upper_;
   Slot entry_ = kNoSlot;
+  std::shared_ptr<const std::vector<Slot>> starts_ = std::make_shared<std::vector<Slot>>();
 };
 
 }  // namespace sixhop

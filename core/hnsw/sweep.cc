@@ -93,6 +93,9 @@ void Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads, std::vector<
   });
   if (doomed.Count() == 0) return;
   if (doomed.Test(graph.entry())) ReplaceEntry(graph);
+  std::vector<Slot> starts(graph.starts().begin(), graph.starts().end());
+  std::erase_if(starts, [&](Slot node) { return doomed.Test(node); });
+  graph.set_starts(std::move(starts));
 
   std::vector<uint8_t> weak(graph.size());
   threads.ParallelFor(graph.size(), kNodesPerTask, [&](size_t node) {

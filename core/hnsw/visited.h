@@ -21,10 +21,12 @@ class Visited {
     if (words_.size() * 64 < limit) words_.resize(limit / 64 + 1);
   }
 
+  // Appends a slot below the limit to the log, unless it was met before.
   void Add(Slot slot) {
     MakeRoom();
-    words_[slot / 64] |= uint64_t{1} << (slot % 64);
-    log_[size_++] = slot;
+    const uint64_t bit = uint64_t{1} << (slot % 64);
+    if ((words_[slot / 64] & bit) == 0) log_[size_++] = slot;
+    words_[slot / 64] |= bit;
   }
 
   // Appends the targets that were not met before to the log.

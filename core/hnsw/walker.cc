@@ -49,6 +49,11 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     if (pool_.score(i) < kth_) CountMatches(pool_.score(i), pool_.slot(i));
   }
   Trim();
+  if (effort.from_starts) {
+    const size_t seeds = visited_.size();
+    for (const Slot start : graph_->starts()) visited_.Add(start);
+    ConsiderMet(seeds, visited_.size());
+  }
   do {
     if (!(effort.leap ? Leap() : Step(layer))) return false;
   } while (effort.patience > 0 && Extend());
@@ -99,9 +104,7 @@ bool Walker::Leap() {
     }
     const size_t found = visited_.Partition(bridges, is_bridge);
     for (const Slot bridge : visited_.between(bridges, found)) graph_->links(bridge, 0).Prefetch();
-    for (; scored < bridges; scored += kMaxLinks) {
-      Consider(0, visited_.between(scored, std::min(bridges, scored + kMaxLinks)));
-    }
+    ConsiderMet(scored, bridges);
     for (size_t i = bridges; i < found; ++i) {
       visited_.AddNew(graph_->links(visited_.between(i, found).front(), 0), likely);
     }
@@ -144,6 +147,12 @@ inline void Walker::Consider(int layer, std::span<const Slot> slots) {
     if (score < kth_) CountMatches(score, slot);
   }
   Trim();
+}
+
+void Walker::ConsiderMet(size_t begin, size_t end) {
+  for (; begin < end; begin += kMaxLinks) {
+    Consider(0, visited_.between(begin, std::min(end, begin + kMaxLinks)));
+  }
 }
 
 inline void Walker::CountMatches(float score, Slot node) {

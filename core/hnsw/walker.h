@@ -54,6 +54,8 @@ struct Effort {
   uint32_t capacity = 1;
   // Scores matches alone, and leaps over each other neighbour to the matches among its own.
   bool leap = false;
+  // Sets out from the graph's starts as well.
+  bool from_starts = false;
   // For the upper layers.
   uint32_t upper_ef = 1;
   float upper_margin = 0;
@@ -101,6 +103,8 @@ class Walker {
   void Fetch(int layer);
   // Scores the slots, and keeps those that beat the threshold.
   void Consider(int layer, std::span<const Slot> slots);
+  // The same for any number of slots, from the log of those that were met.
+  void ConsiderMet(size_t begin, size_t end);
   void CountMatches(float score, Slot node);
   void SetKth(float score, Slot node);
   void Trim();

@@ -12,6 +12,8 @@ constexpr float kMargin = 0.18F;
 constexpr float kPatience = 2.5F;
 // Fewer neighbours than this say too little of how hard a query is.
 constexpr uint32_t kMinWatchedMatches = 10;
+// Under dot, answers lie at the edge of the data, where links are fewer.
+constexpr uint32_t kDotEfFactor = 2;
 constexpr uint32_t kUpperEf = 2;
 constexpr float kUpperMargin = 0.15F;
 constexpr uint32_t kMinCapacity = 2'048;
@@ -56,7 +58,9 @@ Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, d
   Route walk = {census.filtered ? Plan::kFilteredWalk : Plan::kWalk};
   Effort& effort = walk.effort;
   effort.k = k;
-  effort.ef = std::max(options.ef.value_or(kMinEf + expected * 3 / 2), expected) + bridges;
+  effort.from_starts = true;
+  const uint32_t usual_ef = (kMinEf + expected * 3 / 2) * (census.dot ? kDotEfFactor : 1);
+  effort.ef = std::max(options.ef.value_or(usual_ef), expected) + bridges;
   effort.capacity = std::max(kMinCapacity, kCapacityPerEf * std::max(effort.ef, k));
   effort.upper_ef = options.ef ? 1 + *options.ef / kEfPerUpperEf : kUpperEf;
   // Under a filter, no fixed pool says how far away the matches are, so the margins stay.
@@ -98,6 +102,7 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
     if (budget < 2 * kProbeCost + census.pending) return scan;
     walk.probe = true;
     walk.effort.k = 1;
+    walk.effort.from_starts = false;
     walk.effort.ef = walk.effort.capacity = kProbeEf;
     walk.effort.margin = walk.effort.patience = 0;
     return walk;

@@ -16,6 +16,7 @@ struct Census {
   uint64_t graph_threshold = 0;
   bool has_graph = false;
   bool filtered = false;
+  bool dot = false;
   // The share of matches among the nodes around the query, once a probe has found it out.
   std::optional<double> local_share;
 };

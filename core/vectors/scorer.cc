@@ -19,6 +19,9 @@ constexpr float kSharedErrorShare = 0.5F;
 constexpr float kMinPeerShare = 0.05F;
 // Keeps the weight of a vector at the centre finite.
 constexpr float kMinWeightDivisor = 1e-27F;
+// Under dot, a long vector at a wide angle is further than this from its best, and a margin of that
+// size would take in the whole collection.
+constexpr float kMaxGapToScore = 3;
 // Rounding in the sums of doubles, and in scaling a float32 vector, stays below this.
 constexpr double kAngularRounding = 1e-14;
 
@@ -157,7 +160,8 @@ float Scorer::Error(float score, Slot slot) const {
 }
 
 float Scorer::Gap(float score, Slot slot) const {
-  return std::max(0.0F, space_ == Space::kDot ? query_.norm * norm(slot) + score : score);
+  if (space_ != Space::kDot) return std::max(score, 0.0F);
+  return std::clamp(query_.norm * norm(slot) + score, 0.0F, kMaxGapToScore * std::abs(score));
 }
 
 }  // namespace sixhop
