@@ -16,7 +16,7 @@ from sixhop.v1 import collection_pb2, point_pb2, search_pb2
 Metric: TypeAlias = Literal["cosine", "l2", "dot"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Point:
     """A stored point. `vector` and `payload` are None if it has none or they were left out."""
 
@@ -24,8 +24,16 @@ class Point:
     vector: NDArray[np.float32] | None
     payload: dict[str, Any] | None
 
+    def __eq__(self, other: object) -> bool:
+        # The generated method would ask an array of comparisons for one truth value.
+        return isinstance(other, Point) and self._values() == other._values()
 
-@dataclass(frozen=True, slots=True)
+    def _values(self) -> list[object]:
+        values = (getattr(self, field.name) for field in fields(self))
+        return [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Hit(Point):
     """A point that a search found. Smaller distances are nearer under every metric."""
 
@@ -109,6 +117,12 @@ class SearchResult:
 
     def __getitem__(self, rank: int) -> Hit:
         return self.hits[rank]
+
+    def __eq__(self, other: object) -> bool:
+        """Compares the answers, and not the diagnostics."""
+        if not isinstance(other, SearchResult):
+            return NotImplemented
+        return (self.hits, self.truncated) == (other.hits, other.truncated)
 
     def __repr__(self) -> str:
         return f"SearchResult(ids={self.ids}, distances={self.distances})"
