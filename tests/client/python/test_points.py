@@ -3,6 +3,7 @@ from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from sixhop import (
@@ -47,6 +48,8 @@ def test_points_come_back_as_given(docs):
         lambda m: (row for row in m),
         lambda m: pd.Series(list(m), index=[9, 8, 7]),
         pd.DataFrame,
+        lambda m: pd.DataFrame(m).convert_dtypes(),
+        lambda m: pa.chunked_array([m[:1].tolist(), m[1:].tolist()]),
     ],
 )
 def test_vectors_in_any_layout(docs, convert):
@@ -55,10 +58,29 @@ def test_vectors_in_any_layout(docs, convert):
     np.testing.assert_array_equal([point.vector for point in docs.scroll()], matrix)
 
 
-@pytest.mark.parametrize("ids", [range(2), np.arange(2), np.array(["0", "1"]), pd.Series([0, 1])])
+@pytest.mark.parametrize(
+    "ids",
+    [range(2), np.arange(2), np.array(["0", "1"]), pd.Series([0, 1]), pa.chunked_array([[0], [1]])],
+)
 def test_ids_in_any_container(docs, ids):
     docs.upsert(ids, [ONE, ONE])
     assert [point.id for point in docs.get(ids)] == ["0", "1"]
+
+
+@pytest.mark.parametrize("ids", [pd.DataFrame({"a": ["x"]}), np.array("ab"), np.array(5)])
+def test_what_is_not_a_list_of_ids_deletes_nothing(docs, ids):
+    docs.upsert(["a"], None)
+    with pytest.raises(InvalidArgumentError, match=r"^ids is"):
+        docs.delete(ids)
+    assert docs.count() == 1
+
+
+def test_points_compare_by_value(docs):
+    docs.upsert(["a"], [ONE])
+    before = docs.get(["a"])
+    assert before == docs.get(["a"]) != docs.get(["a"], with_vectors=False)
+    docs.upsert(["a"], [[1, 2, 3, 5]])
+    assert before != docs.get(["a"])
 
 
 def test_payloads_and_filters_take_numpy_values(docs):
@@ -169,3 +191,4 @@ def test_scroll_crosses_pages(docs):
     docs.upsert(ids, None, [{"odd": n % 2 == 1} for n in range(2500)])
     assert [point.id for point in docs.scroll({"odd": True})] == ids[1::2]
     assert [point.id for point in docs.scroll(after="0099")] == ids[100:]
+    assert [point.id for point in docs.scroll(after=1999)] == ids[2000:]

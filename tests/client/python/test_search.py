@@ -27,6 +27,12 @@ def test_the_views_of_a_result_agree_with_brute_force(docs, ids, vectors):
     np.testing.assert_array_equal([hit.vector for hit in result.hits], vectors[rows[:5]])
 
 
+def test_results_compare_by_their_hits(docs, vectors):
+    result = docs.search(vectors[0], with_vectors=True)
+    assert result == docs.search(vectors[0].astype(object), with_vectors=True, diagnostics=True)
+    assert result != docs.search(vectors[0] + 1e-3, with_vectors=True)
+
+
 def test_defaults(docs, vectors):
     result = docs.search(vectors[3], target_recall=None)
     assert (len(result), result[0].payload["n"], result[0].vector) == (10, 3, None)

@@ -135,7 +135,7 @@ class AsyncCollection:
         self,
         filter: Json | None = None,
         *,
-        after: str = "",
+        after: str | int = "",
         with_vectors: bool = True,
         with_payload: bool = True,
         timeout: float | None = None,
@@ -145,7 +145,7 @@ class AsyncCollection:
             point_pb2.ScrollRequest,
             collection=self.name,
             filter=encode_json("filter", filter),
-            after=after,
+            after=encode_id(after),
             vectors=format_of(with_vectors),
             omit_payload=not with_payload,
         )

@@ -58,9 +58,14 @@ def refuse_unsupported(**settings: object) -> None:
 
 def as_list(field: str, values: Iterable[Any]) -> list[Any]:
     """Reads one value a row. Strings and mappings can be iterated too, but never on purpose."""
+    if hasattr(values, "columns"):  # Iterating over a table yields its columns or their names.
+        raise InvalidArgumentError(f"{field} is a table; pass one column, or use upsert_table")
+    for method in ("tolist", "to_pylist"):  # NumPy and pandas, then Arrow.
+        if hasattr(values, method):
+            values = getattr(values, method)()
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InvalidArgumentError(f"{field} is {quote(values)}; pass a list, with one item a row")
-    return list(values.tolist() if hasattr(values, "tolist") else values)
+    return list(values)
 
 
 def encode_id(value: object) -> str:

@@ -97,6 +97,8 @@ def _explain(vector: NDArray[Any]) -> str:
 def _as_numbers(value: object) -> NDArray[Any] | None:
     try:
         array = np.asarray(value)
+        if array.dtype == object:  # Such as a column of arrays, or pandas' nullable numbers.
+            array = np.asarray(array.tolist())
     except ValueError:  # Rows of several lengths.
         return None
     real = array.dtype == FLOAT32 or np.can_cast(array.dtype, FLOAT32, "same_kind")
