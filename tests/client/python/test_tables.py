@@ -86,6 +86,18 @@ def test_chosen_columns_and_missing_values(docs):
     assert (empty.vector, empty.payload) == (None, dict.fromkeys(columns))
 
 
+def test_a_frames_cells_keep_their_own_keys_and_types(docs):
+    cells = [{"a": 2**53 + 1}, {"a": 2.5, "b": ["x", 1]}, {}, "text"]
+    docs.upsert_table(pd.DataFrame({"id": range(4), "vector": None, "meta": cells}))
+    assert [point.payload["meta"] for point in docs.scroll()] == cells
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pa.table])
+def test_nan_is_a_missing_value(docs, make):
+    docs.upsert_table(make({"id": [1], "vector": [None], "x": [np.nan], "in": [{"x": np.nan}]}))
+    assert docs.get([1])[0].payload == {"x": None, "in": {"x": None}}
+
+
 def test_a_stream_is_written_as_it_is_read(docs, table):
     counts = []
 
@@ -112,9 +124,12 @@ def test_bad_tables_are_named(docs, table, tmp_path):
     for source, options, message in [
         (table, {"id_column": "key"}, "no columns named 'key'; set id_column from 'id', 'vector'"),
         (table, {"vector_column": "n"}, "vectors must be lists of numbers"),
-        (tmp_path / "t.csv", {}, "is not a Parquet file"),
+        (tmp_path / "t.csv", {}, "cannot be read as Parquet"),
         ([{"id": "a"}], {}, "table is a list"),
-        (pd.DataFrame({"id": ["a", 1], "vector": None}), {}, "cannot be read.*column id"),
+        (tmp_path / "missing.parquet", {}, "No such file"),
+        (pd.DataFrame({"id": ["a", None], "vector": None}), {}, "row 1: id is None"),
+        (pd.DataFrame({"id": ["a"], "vector": None, "c": [1j]}), {}, "cannot be read"),
+        (pd.DataFrame({"id": ["a"], "vector": None, "n": [2**70]}), {}, "beyond 64 bits"),
         (pa.table({"id": ["a"], "vector": [None], "b": [b"x"]}), {}, r"payload\['b'\].*bytes"),
     ]:
         with pytest.raises(InvalidArgumentError, match=message):

@@ -6,7 +6,7 @@ import os
 import sys
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,9 @@ from sixhop.errors import InvalidArgumentError
 BLOCK_ROWS = 16_384
 PARQUET_BUFFER_BYTES = 1 << 20
 
+# Up to BLOCK_ROWS rows by column: an Arrow array, or a list of values that Arrow never held.
+Block: TypeAlias = dict[str, Any]
+
 
 def read_table(
     table: Any,
@@ -31,8 +34,8 @@ def read_table(
     """Returns the table's blocks, read as they are asked for, and its length if that is known."""
     try:
         source = _open(table)
-    except pa.ArrowInvalid as failure:
-        raise InvalidArgumentError(f"{quote(table)} is not a Parquet file: {failure}") from None
+    except (pa.ArrowInvalid, OSError) as failure:
+        raise InvalidArgumentError(f"{quote(table)} cannot be read as Parquet: {failure}") from None
     ids = _find("id_column", id_column, source.columns)
     vectors = _find("vector_column", vector_column, source.columns)
     if payload_columns is None:
@@ -45,15 +48,13 @@ def read_table(
 
     def blocks() -> Iterator[Upsert]:
         try:
-            for batch in source.batches(list(dict.fromkeys([ids, vectors, *payloads]))):
-                for start in range(0, len(batch), BLOCK_ROWS):
-                    block = batch.slice(start, BLOCK_ROWS)
-                    yield Upsert(
-                        _to_python(block[ids]),
-                        _read_vectors(vectors, block[vectors]),
-                        _read_payloads(block, payloads),
-                        mode=mode,
-                    )
+            for block in source.blocks(list(dict.fromkeys([ids, vectors, *payloads]))):
+                yield Upsert(
+                    _to_python(block[ids]),
+                    _read_vectors(vectors, block[vectors]),
+                    _read_payloads(block, payloads),
+                    mode=mode,
+                )
         except (pa.ArrowException, OSError) as failure:
             raise InvalidArgumentError(f"the table cannot be read: {failure}") from failure
 
@@ -67,9 +68,9 @@ class _Parquet:
         self.columns: list[str] = self._file.schema_arrow.names
         self.rows: int = self._file.metadata.num_rows
 
-    def batches(self, columns: list[str]) -> Iterator[Any]:
+    def blocks(self, columns: list[str]) -> Iterator[Block]:
         with self._file:
-            yield from self._file.iter_batches(BLOCK_ROWS, columns=columns)
+            yield from _cut(self._file.iter_batches(BLOCK_ROWS, columns=columns), columns)
 
 
 class _Frame:
@@ -79,10 +80,18 @@ class _Frame:
         self.columns: list[str] = list(self._frame.columns)
         self.rows = len(frame)
 
-    def batches(self, columns: list[str]) -> Iterator[Any]:
+    def blocks(self, columns: list[str]) -> Iterator[Block]:
         for start in range(0, self.rows, BLOCK_ROWS):
-            block = self._frame.iloc[start : start + BLOCK_ROWS][columns]
-            yield from pa.Table.from_pandas(block, preserve_index=False).to_batches()
+            block = self._frame.iloc[start : start + BLOCK_ROWS]
+            yield {name: self._column(block[name]) for name in columns}
+
+    @staticmethod
+    def _column(series: Any) -> Any:
+        if series.dtype == object:
+            # Arrow would force one type on the cells, and give each dict the keys of all others.
+            return series.where(series.notna(), None).tolist()
+        column = pa.array(series, from_pandas=True)
+        return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 class _Stream:
@@ -91,8 +100,14 @@ class _Stream:
         self.columns: list[str] = self._reader.schema.names
         self.rows: int | None = getattr(table, "num_rows", None)
 
-    def batches(self, columns: list[str]) -> Iterable[Any]:
-        return (batch.select(columns) for batch in self._reader)
+    def blocks(self, columns: list[str]) -> Iterator[Block]:
+        return _cut(self._reader, columns)
+
+
+def _cut(batches: Iterable[Any], columns: list[str]) -> Iterator[Block]:
+    for batch in batches:
+        for start in range(0, len(batch), BLOCK_ROWS):
+            yield {name: batch[name].slice(start, BLOCK_ROWS) for name in columns}
 
 
 def _open(table: object) -> _Parquet | _Frame | _Stream:
@@ -121,6 +136,8 @@ def _find(argument: str, name: str, columns: list[str]) -> str:
 
 
 def _read_vectors(name: str, column: Any) -> Vectors | None:
+    if isinstance(column, list):
+        return column
     if column.null_count == len(column):
         return None
     if isinstance(column, pa.ExtensionArray):  # Such as a fixed-shape tensor.
@@ -139,7 +156,7 @@ def _read_vectors(name: str, column: Any) -> Vectors | None:
     return [row if present else None for row, present in zip(rows, valid, strict=True)]
 
 
-def _read_payloads(block: Any, names: list[str]) -> list[Json] | None:
+def _read_payloads(block: Block, names: list[str]) -> list[Json] | None:
     if not names:
         return None
     columns = [_to_python(block[name]) for name in names]
@@ -147,19 +164,23 @@ def _read_payloads(block: Any, names: list[str]) -> list[Json] | None:
 
 
 def _to_python(column: Any) -> list[Any]:
+    if isinstance(column, list):
+        return list(map(_to_json, column))
     values: list[Any] = column.to_pylist()
     types = pa.types
-    plain = (types.is_integer, types.is_floating, types.is_string, types.is_large_string)
+    plain = (types.is_integer, types.is_string, types.is_large_string)
     return values if any(test(column.type) for test in plain) else list(map(_to_json, values))
 
 
 def _to_json(value: Any) -> Any:
-    """Writes the Arrow types that JSON lacks as text."""
+    """Writes the types that JSON lacks as text, and the missing values NaN and NaT as null."""
+    if isinstance(value, float | datetime.date) and value != value:
+        return None
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, decimal.Decimal | uuid.UUID):
         return str(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
         return list(map(_to_json, value))
     if isinstance(value, dict):
         return {key: _to_json(item) for key, item in value.items()}
