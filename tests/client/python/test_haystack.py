@@ -87,6 +87,12 @@ def test_every_field_of_a_document_comes_back(make_store):
     assert store.filter_documents() == [document]
 
 
+def test_a_wrong_dimension_leaves_no_collection_behind(db, make_store):
+    with pytest.raises(InvalidArgumentError, match="set dimension=3"):
+        make_store().write_documents([Document("a"), Document("b", embedding=[1, 2, 3])])
+    assert db.list_collections() == []
+
+
 def test_an_id_repeated_in_one_write_follows_the_policy(make_store):
     store, twins = make_store(), [Document("x", "first"), Document("x", "last")]
     with pytest.raises(DuplicateDocumentError):

@@ -1,6 +1,6 @@
 """What the framework stores share: a collection that their first write creates."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -8,8 +8,7 @@ from sixhop._client import AsyncClient
 from sixhop._encode import Json
 from sixhop._operations import UpsertMode
 from sixhop._results import Metric
-from sixhop._vectors import Vectors
-from sixhop.errors import AlreadyExistsError, NotFoundError
+from sixhop.errors import AlreadyExistsError, InvalidArgumentError, NotFoundError
 
 T = TypeVar("T")
 
@@ -36,12 +35,18 @@ class LazyCollection:
         self,
         dimension: int,
         ids: list[str],
-        vectors: Vectors,
+        vectors: Sequence[Sequence[float] | None],
         payloads: list[Json],
         mode: UpsertMode = "upsert",
     ) -> int:
         with suppress(NotFoundError):
             return await self._collection.upsert(ids, vectors, payloads, mode=mode)
+        # A collection of the wrong dimension would outlive the corrected setting.
+        if wrong := {len(vector) for vector in vectors if vector is not None} - {dimension}:
+            raise InvalidArgumentError(
+                f"the embeddings have {min(wrong)} components, but the store's dimension is "
+                f"{dimension}; set dimension={min(wrong)}"
+            )
         with suppress(AlreadyExistsError):  # Another writer was quicker.
             await self._client.create_collection(self._collection.name, dimension, self._new_metric)
         return await self._collection.upsert(ids, vectors, payloads, mode=mode)
