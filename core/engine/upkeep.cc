@@ -73,7 +73,9 @@ Upkeep::Outcome Upkeep::Step(Requests requests) {
   }
   const absl::StatusOr<Outcome> outcome = Advance();
   if (outcome.ok()) return *outcome;
-  if (!absl::IsAborted(outcome.status())) context_.Report(outcome.status());
+  // An unsettled commit aborted the step, and the next one goes round it.
+  if (absl::IsAborted(outcome.status())) return {.next = Clock::now()};
+  context_.Report(outcome.status());
   return {.next = Clock::now() + kRetryInterval};
 }
 

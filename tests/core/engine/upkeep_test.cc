@@ -43,6 +43,33 @@ TEST_F(UpkeepTest, RebuildMakesANewGraph) {
   ExpectReadsAreRight();
 }
 
+TEST_F(UpkeepTest, RebuildEndsWhileVectorsArePending) {
+  Fill(2000);
+  engine_.link_gate().Close();
+  docs_.Put(Points(6000, 2000));
+  ASSERT_TRUE(engine_.link_gate().AwaitHeld());
+  Must(docs_.handle().Rebuild());
+  docs_.Remove(IdRange(0, 1000));
+  // No sweep runs during a rebuild, so the first one shows that it has ended.
+  engine_.gate(UpkeepStep::kSweep).Close();
+  engine_.link_gate().Open();
+  ASSERT_TRUE(engine_.gate(UpkeepStep::kSweep).AwaitHeld());
+  EXPECT_GT(docs_.info().pending_count, 0);
+}
+
+TEST_F(UpkeepTest, LinkingGoesOnAfterAFailedCommit) {
+  engine_.gate(UpkeepStep::kRecentre).Close();
+  docs_.Put(MakePoints(random_.Gaussian(500, kDimension, 1, 50)));
+  ASSERT_TRUE(engine_.gate(UpkeepStep::kRecentre).AwaitHeld());
+  store_.FailNext(Call::kCommit, When::kBefore, absl::UnavailableError("disk"));
+  const std::vector<Point> refused = Points(1, 500);
+  const Operation operation = UpsertOf(refused);
+  EXPECT_FALSE(docs_.handle().Write({&operation, 1}).ok());
+  engine_.gate(UpkeepStep::kRecentre).Open();
+  docs_.WaitIndexed();
+  EXPECT_EQ(docs_.info().pending_count, 0);
+}
+
 TEST_F(UpkeepTest, ChangeOfMRebuildsTheGraph) {
   Fill(1000);
   const Rows queries = Queries(20);
