@@ -49,6 +49,19 @@ async def test_filters_name_metadata(make_store):
     assert texts(store.similarity_search("east")) == ["west"]
 
 
+async def test_no_text_is_dropped(db, shared_server):
+    store = SixhopVectorStore(Compass(), address=shared_server.address)
+    with pytest.raises(InvalidArgumentError, match="4 documents but 1 ids"):
+        store.add_texts(list(DIRECTIONS), ids=["a"])
+    with pytest.raises(InvalidArgumentError, match="4 texts but 1 metadatas"):
+        store.add_texts(list(DIRECTIONS), [{}])
+    with pytest.raises(InvalidArgumentError, match="texts is 'east'"):
+        store.add_texts("east")
+    assert store.add_texts(iter(["east", "north"]), ids=np.arange(2)) == ["0", "1"]
+    await store.aadd_texts(iter(["west"]))
+    assert texts(store.similarity_search("east")) == ["east", "north", "west"]
+
+
 def test_deleting_everything_must_be_asked_for(make_store):
     store = make_store()
     with pytest.raises(InvalidArgumentError, match="all=True"):

@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from langchain_core.documents import Document
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
 from sixhop._client import AsyncClient
-from sixhop._encode import Json, encode_id, row_error
+from sixhop._encode import Json, as_list, encode_id, row_error
 from sixhop._lazy import LazyCollection, or_empty
 from sixhop._results import Hit, Metric, Point
 from sixhop.errors import InvalidArgumentError
@@ -21,6 +21,14 @@ _RELEVANCE: dict[Metric, Callable[[float], float]] = {
     "l2": lambda distance: 1 / (1 + distance),
     "dot": lambda distance: (1 - math.tanh(distance / 2)) / 2,  # The product's logistic function.
 }
+
+
+def to_documents(texts: Iterable[str], metadatas: Iterable[Json] | None) -> list[Document]:
+    contents = as_list("texts", texts)
+    rows = [] if metadatas is None else as_list("metadatas", metadatas)
+    if rows and len(rows) != len(contents):
+        raise InvalidArgumentError(f"there are {len(contents)} texts but {len(rows)} metadatas")
+    return [Document(text, metadata=rows[row] if rows else {}) for row, text in enumerate(contents)]
 
 
 class Documents(LazyCollection):
@@ -34,8 +42,7 @@ class Documents(LazyCollection):
         self, documents: list[Document], ids: Sequence[str | None] | None
     ) -> tuple[list[str], list[Json]]:
         """Returns ids and payloads. Called first, so that a mistake costs no embedding."""
-        if ids is None:
-            ids = [document.id for document in documents]
+        ids = [document.id for document in documents] if ids is None else as_list("ids", ids)
         if len(ids) != len(documents):
             raise InvalidArgumentError(f"there are {len(documents)} documents but {len(ids)} ids")
         payloads: list[Json] = []

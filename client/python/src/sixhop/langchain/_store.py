@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from langchain_core.documents import Document
@@ -13,7 +13,7 @@ from sixhop._blocking import BlockingCore
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_TIMEOUT_SECONDS, AsyncClient
 from sixhop._results import Metric
 from sixhop._transport import run
-from sixhop.langchain._documents import Documents
+from sixhop.langchain._documents import Documents, to_documents
 
 
 class SixhopVectorStore(VectorStore):
@@ -65,6 +65,17 @@ class SixhopVectorStore(VectorStore):
         store = cls(embedding, **kwargs)
         store.add_texts(texts, metadatas, ids=ids)
         return store
+
+    # The inherited pair silently drops the texts of a generator, and those beyond the last id.
+    def add_texts(
+        self, texts: Iterable[str], metadatas: list[dict[str, Any]] | None = None, **kwargs: Any
+    ) -> list[str]:
+        return self.add_documents(to_documents(texts, metadatas), **kwargs)
+
+    async def aadd_texts(
+        self, texts: Iterable[str], metadatas: list[dict[str, Any]] | None = None, **kwargs: Any
+    ) -> list[str]:
+        return await self.aadd_documents(to_documents(texts, metadatas), **kwargs)
 
     def add_documents(self, documents: list[Document], **kwargs: Any) -> list[str]:
         """Stores the documents under `ids`, their own ids or new ones, and returns the ids."""
