@@ -99,7 +99,7 @@ def test_an_id_repeated_in_one_write_follows_the_policy(make_store):
         store.write_documents(twins, DuplicatePolicy.FAIL)
     assert store.write_documents(twins, DuplicatePolicy.SKIP) == 1
     assert store.filter_documents() == twins[:1]
-    assert store.write_documents(twins, DuplicatePolicy.OVERWRITE) == 2
+    assert store.write_documents(twins, "overwrite") == 2
     assert store.filter_documents() == twins[1:]
 
 

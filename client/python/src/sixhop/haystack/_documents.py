@@ -45,7 +45,7 @@ class Documents(LazyCollection):
         """Returns how many it wrote. Without a policy, an id that exists is an error."""
         if not isinstance(documents, list) or not all(isinstance(d, Document) for d in documents):
             raise InvalidArgumentError("documents must be a list of Document")
-        mode = _MODES[policy]
+        mode = _MODES[DuplicatePolicy(policy)]
         if mode != "upsert":
             # Haystack treats a repeated id as one that exists, where Sixhop lets the last win.
             first: dict[str, Document] = {}
