@@ -81,11 +81,6 @@ absl::Status Get(const CallContext& call, const v1::CollectionServiceGetRequest&
   return Answer(call.engine.Describe(request.name()), response);
 }
 
-// So that it tells of a collection's loading while the workers all wait for that.
-bool GetIsQuick(const Engine& /*engine*/, const v1::CollectionServiceGetRequest& /*request*/) {
-  return true;
-}
-
 absl::Status List(const CallContext& call, const v1::ListRequest& request,
                   v1::ListResponse& response) {
   const size_t limit = request.limit() == 0
@@ -138,7 +133,7 @@ Service CollectionService() {
   return {"sixhop.v1.CollectionService",
           {
               Unary("Create", Lane::kCatalog, Create),
-              Unary("Get", Lane::kRead, Get, GetIsQuick),
+              Unary("Get", Lane::kRead, Get),
               Unary("List", Lane::kRead, List),
               Unary("Update", Lane::kCatalog, Update),
               Unary("Rebuild", Lane::kWrite, Rebuild),

@@ -13,6 +13,7 @@
 #include <deque>
 #include <thread>
 
+#include "server/load_watch.h"
 #include "server/logging.h"
 #include "server/wire.h"
 
@@ -29,6 +30,7 @@ constexpr size_t kMaxQuickRequestBytes = size_t{128} << 10;
 constexpr size_t kFirstArenaBlockBytes = 4'096;
 constexpr size_t kMaxArenaBlockBytes = size_t{256} << 10;
 constexpr std::chrono::milliseconds kShutdownPollInterval{2};
+constexpr std::chrono::milliseconds kLoadPollInterval{25};
 
 // Registers methods the way generated code does, but for bytes: gRPC would answer a request that it
 // cannot parse with INTERNAL.
@@ -57,6 +59,8 @@ class RawService final : public grpc::Service {
 struct Host {
   Engine& engine;
   std::array<WorkerPool, 3> pools;  // By Lane.
+  WorkerPool parked;
+  LoadWatch loads;
   std::atomic<bool> draining = false;
   std::atomic<size_t> admitted_calls = 0;
   std::atomic<size_t> calls = 0;  // With those that wait for a request.
@@ -121,19 +125,39 @@ class Call {
     admitted_ = true;
     ++route_.host.admitted_calls;
 
-    const size_t size = bytes_.Length();
-    if (method().is_quick && size <= kMaxQuickRequestBytes) {
+    request_bytes_ = bytes_.Length();
+    if (method().is_quick && request_bytes_ <= kMaxQuickRequestBytes) {
       if (const absl::Status parsed = Parse(); !parsed.ok()) return Fail(parsed);
-      if (method().is_quick(route_.host.engine, *request_)) return Run();
+      if (method().is_quick(route_.host.engine, *request_)) return Answer();
     }
-    WorkerPool& pool = route_.host.pools[static_cast<size_t>(method().lane)];
-    if (!pool.Submit(size, [this] { Run(); })) {
+    QueueInLane();
+  }
+
+  void QueueInLane() {
+    Queue(route_.host.pools[static_cast<size_t>(method().lane)], [this] { Run(); });
+  }
+
+  // Gives the worker back for a while. Calls that kept theirs through a long load would leave none
+  // for the collections that are ready.
+  void Park() {
+    Queue(route_.host.parked, [this, until = std::chrono::steady_clock::now() + kLoadPollInterval] {
+      std::this_thread::sleep_until(until);
+      QueueInLane();
+    });
+  }
+
+  void Queue(WorkerPool& pool, std::function<void()> run) {
+    if (!pool.Submit(request_bytes_, std::move(run))) {
       Fail(absl::ResourceExhaustedError(
           "the server is busy and its queue is full; try again, with fewer calls at a time"));
     }
   }
 
   absl::Status Parse() {
+    if (method().screen != nullptr) {
+      grpc::ProtoBufferReader reader(&bytes_);
+      SIXHOP_RETURN_IF_ERROR(method().screen(reader));
+    }
     request_ = method().request_prototype.New(&arena_);
     const bool parsed = [&] {
       grpc::ProtoBufferReader reader(&bytes_);
@@ -151,16 +175,23 @@ class Call {
     return cancelled_ ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
-  absl::Status Handle(Method::Message& response) {
-    SIXHOP_RETURN_IF_ERROR(CheckCaller());
-    if (request_ == nullptr) SIXHOP_RETURN_IF_ERROR(Parse());
-    const Cancellation cancellation([this] { return CheckCaller(); });
-    return method().handle({route_.host.engine, cancellation}, *request_, response);
+  void Run() {
+    absl::Status status = CheckCaller();
+    if (status.ok() && request_ == nullptr) status = Parse();
+    if (!status.ok()) return Fail(status);
+    if (method().collection_of != nullptr &&
+        route_.host.loads.IsLoading(route_.host.engine, method().collection_of(*request_))) {
+      return Park();
+    }
+    Answer();
   }
 
-  void Run() {
+  void Answer() {
     Method::Message& response = *method().response_prototype.New(&arena_);
-    if (const absl::Status status = Handle(response); !status.ok()) return Fail(status);
+    const Cancellation cancellation([this] { return CheckCaller(); });
+    const absl::Status status =
+        method().handle({route_.host.engine, cancellation}, *request_, response);
+    if (!status.ok()) return Fail(status);
     const grpc::Slice slice(response.ByteSizeLong());
     response.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
     responder_.Finish(grpc::ByteBuffer(&slice, 1), grpc::Status::OK, &replied_);
@@ -190,6 +221,7 @@ class Call {
   std::atomic<int> open_events_ = 2;  // replied_ and closed_.
   std::atomic<bool> cancelled_ = false;
   bool admitted_ = false;
+  size_t request_bytes_ = 0;
 
   grpc::ServerContext context_;
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
@@ -230,7 +262,8 @@ Dispatcher::Dispatcher(Engine& engine, std::vector<Service> services, const Disp
     : parts_(new Parts{
           limits.network_threads,
           {engine,
-           {WorkerPool(limits.reads), WorkerPool(limits.writes), WorkerPool(limits.catalog)}}}) {
+           {WorkerPool(limits.reads), WorkerPool(limits.writes), WorkerPool(limits.catalog)},
+           WorkerPool(limits.parked)}}) {
   for (Service& service : services) {
     builder.RegisterService(&parts_->services.emplace_back(std::move(service)));
   }

@@ -20,6 +20,7 @@ struct DispatchLimits {
   PoolLimits reads;
   PoolLimits writes;
   PoolLimits catalog;
+  PoolLimits parked;  // Calls whose collection is still loading. One thread serves any number.
 };
 
 // Takes unary calls from gRPC's completion queues, and runs each where its Method says.

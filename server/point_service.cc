@@ -1,6 +1,8 @@
+#include "core/model/limits.h"
 #include "server/convert.h"
 #include "server/operations.h"
 #include "server/service.h"
+#include "server/wire.h"
 #include "sixhop/v1/point.pb.h"
 
 namespace sixhop::server {
@@ -24,6 +26,12 @@ absl::Status Batch(const CallContext& call, const v1::BatchRequest& request,
                           collection.Write(operations, call.cancellation));
   response.mutable_changed()->Add(changed.begin(), changed.end());
   return absl::OkStatus();
+}
+
+// Millions of operations fit into a request, and would take seconds and gigabytes to parse.
+absl::Status ScreenBatch(google::protobuf::io::ZeroCopyInputStream& request) {
+  return CheckRepeats(request, *v1::BatchRequest::descriptor()->FindFieldByName("operations"),
+                      kMaxBatchOperations);
 }
 
 absl::Status Get(const CallContext& call, const v1::GetRequest& request,
@@ -63,13 +71,15 @@ absl::Status Count(const CallContext& call, const v1::CountRequest& request,
 }  // namespace
 
 Service PointService() {
+  Method batch = Unary("Batch", Lane::kWrite, Batch);
+  batch.screen = ScreenBatch;
   return {"sixhop.v1.PointService",
           {
               Unary("Upsert", Lane::kWrite, WriteOne<v1::UpsertRequest, v1::UpsertResponse>),
               Unary("UpdatePayload", Lane::kWrite,
                     WriteOne<v1::UpdatePayloadRequest, v1::UpdatePayloadResponse>),
               Unary("Delete", Lane::kWrite, WriteOne<v1::DeleteRequest, v1::DeleteResponse>),
-              Unary("Batch", Lane::kWrite, Batch),
+              std::move(batch),
               Unary("Get", Lane::kRead, Get),
               Unary("Scroll", Lane::kRead, Scroll),
               Unary("Count", Lane::kRead, Count),

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/cancellation.h"
@@ -11,6 +12,9 @@
 
 namespace google::protobuf {
 class Message;
+namespace io {
+class ZeroCopyInputStream;
+}  // namespace io
 }  // namespace google::protobuf
 
 namespace sixhop::server {
@@ -34,6 +38,10 @@ struct Method {
   std::function<absl::Status(const CallContext&, const Message& request, Message& response)> handle;
   // If set and true of a request, the network thread handles it, and saves two hand-overs.
   std::function<bool(const Engine&, const Message& request)> is_quick;
+  // If set, names the collection that has to be loaded before the request can be handled.
+  std::string_view (*collection_of)(const Message& request) = nullptr;
+  // If set, it may refuse a request from its bytes, before they take the time and memory to parse.
+  absl::Status (*screen)(google::protobuf::io::ZeroCopyInputStream& request) = nullptr;
 };
 
 struct Service {
@@ -53,6 +61,11 @@ Method Unary(std::string name, Lane lane,
   if (is_quick != nullptr) {
     method.is_quick = [is_quick](const Engine& engine, const Message& request) {
       return is_quick(engine, static_cast<const Request&>(request));
+    };
+  }
+  if constexpr (requires { Request().collection(); }) {
+    method.collection_of = [](const Message& request) -> std::string_view {
+      return static_cast<const Request&>(request).collection();
     };
   }
   return method;

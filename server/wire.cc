@@ -1,6 +1,8 @@
 #include "server/wire.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message.h>
+#include <google/protobuf/wire_format_lite.h>
 
 #include <optional>
 #include <vector>
@@ -55,6 +57,21 @@ absl::Status ExplainParseFailure(const Message& partial) {
     return absl::InvalidArgumentError(*place + " is not valid UTF-8");
   }
   return absl::InvalidArgumentError("the request is not a valid " + partial.GetTypeName());
+}
+
+absl::Status CheckRepeats(google::protobuf::io::ZeroCopyInputStream& message,
+                          const FieldDescriptor& field, size_t max_entries) {
+  using google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream input(&message);
+  size_t entries = 0;
+  for (uint32_t tag = input.ReadTag(); tag != 0 && WireFormatLite::SkipField(&input, tag);
+       tag = input.ReadTag()) {
+    if (WireFormatLite::GetTagFieldNumber(tag) == field.number() && ++entries > max_entries) {
+      return absl::InvalidArgumentError(absl::StrCat(field.name(), " has more than ", max_entries,
+                                                     " entries; use at most ", max_entries));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace sixhop::server

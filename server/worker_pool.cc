@@ -28,19 +28,29 @@ bool WorkerPool::Submit(size_t bytes, std::function<void()> run) {
   return true;
 }
 
+bool WorkerPool::CanStartNext() const {
+  return !waiting_.empty() && (running_bytes_ == 0 || running_bytes_ + waiting_.front().bytes <=
+                                                          limits_.max_running_bytes);
+}
+
 void WorkerPool::Work() {
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_threads_;
-    changed_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+    changed_.wait(lock, [&] { return stopping_ || CanStartNext(); });
     --idle_threads_;
-    if (waiting_.empty()) return;
+    // The threads that still run take the tasks that are left.
+    if (!CanStartNext()) return;
     const Task task = std::move(waiting_.front());
     waiting_.pop_front();
     waiting_bytes_ -= task.bytes;
+    running_bytes_ += task.bytes;
+    // The end of one large task may make room for several.
+    if (CanStartNext()) changed_.notify_one();
     lock.unlock();
     task.run();
     lock.lock();
+    running_bytes_ -= task.bytes;
   }
 }
 

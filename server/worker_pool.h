@@ -14,6 +14,8 @@ struct PoolLimits {
   size_t max_threads = 1;
   size_t max_waiting_tasks = 8'192;
   size_t max_waiting_bytes = size_t{512} << 20;
+  // Further tasks wait, though threads are free. A larger task runs alone.
+  size_t max_running_bytes = size_t{256} << 20;
 };
 
 // Threads for calls that may block, started as they are needed. Thread-safe.
@@ -23,7 +25,7 @@ class WorkerPool {
   // Runs the tasks that wait, and joins the threads.
   ~WorkerPool();
 
-  // Queues a task that holds `bytes` of memory while it waits. False if the queue is full.
+  // Queues a task that holds `bytes` of memory until it ends. False if the queue is full.
   [[nodiscard]] bool Submit(size_t bytes, std::function<void()> run);
 
  private:
@@ -33,6 +35,7 @@ class WorkerPool {
   };
 
   void Work();
+  bool CanStartNext() const;  // Requires mutex_.
 
   const PoolLimits limits_;
 
@@ -40,6 +43,7 @@ class WorkerPool {
   std::condition_variable changed_;
   std::deque<Task> waiting_;
   size_t waiting_bytes_ = 0;
+  size_t running_bytes_ = 0;
   size_t idle_threads_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

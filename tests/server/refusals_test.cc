@@ -127,6 +127,15 @@ TEST_F(Refusals, BytesThatAreNoRequest) {
   EXPECT_TRUE(absl::IsUnimplemented(CallBytes("sixhop.v1.PointService.Guess", "").status()));
 }
 
+TEST_F(Refusals, TooManyOperationsBeforeTheRestIsParsed) {
+  std::string request = "\n\1c";
+  for (int i = 0; i < 1'000; ++i) request += std::string("\x12\x02\x1a\x00", 4);  // A Delete.
+  EXPECT_TRUE(CallBytes(kBatch, request).ok());
+  request += std::string("\x12\x02\x1a\x00\xff", 5);  // Another, and then no field.
+  EXPECT_EQ(CallBytes(kBatch, request).status(),
+            absl::InvalidArgumentError("operations has more than 1000 entries; use at most 1000"));
+}
+
 TEST_F(Refusals, MissingCollectionByEveryMethod) {
   const auto expect_refused = [&](const char* method, const std::string& field) {
     EXPECT_THAT(Call(method, field + ": 'C'"), AllOf(StartsWith("NOT_FOUND"), HasSubstr("\"C\"")));

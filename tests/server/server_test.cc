@@ -88,6 +88,24 @@ TEST_F(Serving, QueueIsBoundedInBytes) {
   }
 }
 
+TEST(WorkerPool, RunningTasksAreBoundedInBytes) {
+  Gate large;
+  Gate small;
+  large.Close();
+  small.Close();
+  server::WorkerPool pool({.max_threads = 8, .max_running_bytes = 100});
+  EXPECT_TRUE(pool.Submit(150, [&] { large.Pass(); }));
+  for (int i = 0; i < 4; ++i) EXPECT_TRUE(pool.Submit(30, [&] { small.Pass(); }));
+  EXPECT_TRUE(large.AwaitHeld());
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_EQ(small.held(), 0);
+  large.Open();
+  EXPECT_TRUE(small.AwaitHeld(3));
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_EQ(small.held(), 3);
+  small.Open();
+}
+
 TEST_F(Serving, ConcurrentWritesShareCommits) {
   constexpr int kWriters = 32;
   const uint64_t commits = store_.count(StoreCall::kCommit);
@@ -101,7 +119,23 @@ TEST_F(Serving, ConcurrentWritesShareCommits) {
   EXPECT_LT(store_.count(StoreCall::kCommit) - commits, kWriters / 2);
 }
 
-TEST_F(Serving, DeadlineFreesAWorkerThatWaitsForALoad) {
+TEST_F(Serving, CallsThatWaitForALoadLeaveTheWorkersFree) {
+  ReopenAndHoldTheLoad();
+  Serve({.limits = {}});
+  EXPECT_THAT(Call(kCreate, "name: 'd' dimension: 2 metric: METRIC_L2"), StartsWith("collection"));
+  auto read = CallLater(kGet, kGetA);
+  auto write = CallLater(kUpsert, UpsertOf("p"));
+  EXPECT_EQ(write.wait_for(Timeout(200)), std::future_status::timeout);
+  EXPECT_EQ(Call(kUpsert, "collection: 'd' points { id: 'p' }"), "changed: 1");
+  EXPECT_EQ(Call(kCount, "collection: 'd'"), "count: 1");
+  EXPECT_THAT(Call(kDescribe, "name: 'c'"), HasSubstr("COLLECTION_STATE_LOADING"));
+  EXPECT_EQ(gate_.held(), 1);
+  gate_.Open();
+  EXPECT_THAT(read.get(), StartsWith("points"));
+  EXPECT_EQ(write.get(), "changed: 1");
+}
+
+TEST_F(Serving, DeadlineEndsTheWaitForALoad) {
   ReopenAndHoldTheLoad();
   ServeNarrowly();
   EXPECT_THAT(Call(kSearch, kQuickSearch, Timeout(200)), StartsWith("DEADLINE_EXCEEDED"));
