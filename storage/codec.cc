@@ -96,7 +96,7 @@ std::string ManifestKey(ShardId shard, Cache cache) {
   return 'm' + ShardPrefix(shard) + CacheCode(cache);
 }
 
-std::string StateKey(ShardId shard) { return 's' + ShardPrefix(shard); }
+std::string StateKey(ShardId shard) { return std::string(kStatePrefix) + ShardPrefix(shard); }
 
 std::string BankPrefix(ShardId shard, Cache cache, Bank bank) {
   return ShardPrefix(shard) + CacheCode(cache) + static_cast<char>(bank);

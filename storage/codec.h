@@ -25,6 +25,7 @@ inline constexpr std::string_view kAliasesKey = "a";
 inline constexpr std::string_view kCollectionPrefix = "c";
 inline constexpr std::string_view kDroppedPrefix = "d";
 inline constexpr std::string_view kNextShardKey = "n";
+inline constexpr std::string_view kStatePrefix = "s";
 std::string CollectionKey(ShardId shard);
 std::string DroppedKey(ShardId shard);
 std::string ManifestKey(ShardId shard, Cache cache);

@@ -45,8 +45,10 @@ void PayloadCache::ErasePrefix(std::string_view prefix) {
   const auto has_prefix = [&](const auto& entry) { return entry.first.starts_with(prefix); };
   for (Stripe& stripe : stripes_) {
     const std::lock_guard lock(stripe.mutex);
-    absl::erase_if(stripe.young, has_prefix);
-    absl::erase_if(stripe.old, has_prefix);
+    for (Entries* entries : {&stripe.young, &stripe.old}) {
+      absl::erase_if(*entries, has_prefix);
+      if (entries->empty()) *entries = Entries();  // Frees the table.
+    }
   }
 }
 

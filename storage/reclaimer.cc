@@ -1,6 +1,9 @@
 #include "storage/reclaimer.h"
 
+#include <malloc.h>
+#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/table.h>
 
 #include <algorithm>
 #include <vector>
@@ -20,6 +23,8 @@ constexpr std::chrono::seconds kRestAfterFailure{10};
 constexpr std::chrono::milliseconds kSnapshotPollInterval{20};
 // Small shards share tables with large ones. Their garbage waits until it is worth the copying.
 constexpr uint64_t kMaxRewrittenBytesPerShardByte = 16;
+// At a start, tables with this many entries for each row are worth compacting.
+constexpr double kLitteredEntriesPerRow = 1.5;
 
 struct KeyRange {
   explicit KeyRange(ShardId shard)
@@ -86,6 +91,41 @@ absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& 
   return shards;
 }
 
+// The engine counts garbage only since its start, and a stop forgets what it had asked for. The
+// tables remember, though not by shard: so this returns all shards or none.
+absl::StatusOr<std::set<ShardId>> FindOldGarbage(const std::shared_ptr<Database>& database) {
+  std::set<ShardId> shards;
+  uint64_t rows = 0;
+  SIXHOP_RETURN_IF_ERROR(
+      Cursor(database, Family::kMeta, codec::kStatePrefix)
+          .Visit([&](std::string_view key, std::string_view value) {
+            SIXHOP_ASSIGN_OR_RETURN(const ShardId shard, codec::DecodeShard(key));
+            SIXHOP_ASSIGN_OR_RETURN(const ShardState state, codec::DecodeState(value));
+            shards.insert(shard);
+            rows += state.row_count;
+            return absl::OkStatus();
+          }));
+  for (const Family family : {Family::kRows, Family::kPayloads}) {
+    rocksdb::TablePropertiesCollection tables;
+    SIXHOP_RETURN_IF_ERROR(
+        FromRocks(database->rocks().GetPropertiesOfAllTables(database->handle(family), &tables)));
+    uint64_t entries = 0;
+    for (const auto& [path, table] : tables) entries += table->num_entries;
+    if (entries > kLitteredEntriesPerRow * rows) return shards;
+  }
+  return std::set<ShardId>();
+}
+
+// The block cache keeps the blocks of deleted tables until others push them out, and the allocator
+// keeps what they and the flushed memtables took.
+void ReleaseMemory(const Database& database) {
+  database.rocks()
+      .GetOptions(database.handle(Family::kPayloads))
+      .table_factory->GetOptions<rocksdb::BlockBasedTableOptions>()
+      ->block_cache->EraseUnRefEntries();
+  malloc_trim(0);
+}
+
 }  // namespace
 
 Reclaimer::Reclaimer(LiveDatabase& live, decltype(RocksStoreOptions::on_warning) warn)
@@ -114,6 +154,10 @@ void Reclaimer::NoteGarbage(ShardId shard) {
 }
 
 void Reclaimer::Run() {
+  // Damage that fails this is reported by the loads.
+  for (const ShardId shard : FindOldGarbage(live_.ForReading()).value_or(std::set<ShardId>())) {
+    NoteGarbage(shard);
+  }
   Clock::duration rest = kMinRest;
   while (Rest(rest)) {
     std::unique_lock lock(mutex_);
@@ -129,6 +173,8 @@ void Reclaimer::Run() {
 
     if (warn_) warn_(std::string(Annotate(status, "cannot give disk space back").message()));
     rest += kRestAfterFailure;
+    // Damage does not heal, and each compaction that meets it fails the writes in flight.
+    if (absl::IsDataLoss(status)) continue;
     lock.lock();
     littered_.merge(littered);
     due_ = true;
@@ -176,6 +222,8 @@ absl::Status Reclaimer::Reclaim(const std::shared_ptr<Database>& database,
       SIXHOP_RETURN_IF_ERROR(Compact(*database, family, shard, LastLevel::kSkip, stopping_));
     }
   }
+
+  ReleaseMemory(*database);
 
   if (dropped.empty()) return absl::OkStatus();
   rocksdb::WriteBatch finished;

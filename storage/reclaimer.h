@@ -17,7 +17,7 @@ namespace sixhop::storage {
 // so only as new writes push old ones down. Thread-safe.
 class Reclaimer {
  public:
-  // Begins with the drops that an earlier run left unfinished.
+  // Begins with the drops and the garbage that earlier runs left.
   Reclaimer(LiveDatabase& live, decltype(RocksStoreOptions::on_warning) warn);
   // Abandons the work in hand.
   ~Reclaimer();

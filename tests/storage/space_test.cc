@@ -75,6 +75,15 @@ TEST_F(Space, AfterReplacingAndThenDeletingEveryRow) {
   ExpectShrinksTo(0);
 }
 
+TEST_F(Space, AfterReplacingRowsWithARestartBeforeAnyRequest) {
+  for (uint64_t version = 1; version <= 2; ++version) {
+    ASSERT_EQ(Put(1, ThreeMiB(version), {.row_count = 1'024}), kOk);
+    Reopen();
+  }
+  ExpectShrinksTo(3 * kMiB);
+  EXPECT_TRUE(Rows(1) == ThreeMiB(2));
+}
+
 TEST_F(Space, AfterReplacingACache) {
   for (uint64_t round = 0; round < 4; ++round) {
     ASSERT_EQ(WriteChunks(1, RandomChunks(2, kMiB, round)), kOk);
