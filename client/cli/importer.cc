@@ -83,12 +83,12 @@ absl::Status Importer::Start(formats::Batch batch, client::Pipeline& pipeline) {
     const auto points = client::FirstRequest(std::span(prepared->points).subspan(done),
                                              context_.client_options.request_bytes);
     const Rows rows{points, std::span(prepared->batch.places).subspan(done, points.size())};
+    // The first request goes alone. A file that clashes with the collection then adds no rows.
+    if (requests_started_++ == 1) RETURN_IF_ERROR(pipeline.Drain());
     RETURN_IF_ERROR(pipeline.Start(points, [this, prepared, rows] {
       return has_ids_ || options_.overwrite ? Write(rows, UpsertMode::kUpsert)
                                             : WriteWithoutReplacing(rows);
     }));
-    // The first request goes alone. A file that clashes with the collection then adds no rows.
-    if (prepared->batch.first_row + done == 0) RETURN_IF_ERROR(pipeline.Drain());
     done += points.size();
   }
   return absl::OkStatus();

@@ -59,6 +59,7 @@ class Importer {
   formats::Reader& reader_;
   const ImportOptions options_;
   const bool has_ids_;
+  uint64_t requests_started_ = 0;
 
   std::atomic<uint64_t> rows_written_ = 0;
   std::atomic<uint64_t> rows_present_ = 0;

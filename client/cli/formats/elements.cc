@@ -69,9 +69,12 @@ Converter FindConverter(ElementType type) {
 }
 
 absl::Status CheckFinite(std::span<const float> vector) {
+  // A loop without an early exit is vectorised.
+  int finite = 1;
+  for (const float value : vector) finite &= std::isfinite(value) ? 1 : 0;
+  if (finite != 0) return absl::OkStatus();
   const auto bad =
       std::find_if(vector.begin(), vector.end(), [](float value) { return !std::isfinite(value); });
-  if (bad == vector.end()) return absl::OkStatus();
   return Invalid("component ", bad - vector.begin(), " is NaN, infinite or too large for float32");
 }
 

@@ -37,20 +37,44 @@ constexpr auto kPowersOfTen = [] {
   return powers;
 }();
 
+// The next eight bytes, less '0' each, so that a digit is its value.
+uint64_t LoadDigits(const char* text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word ^ 0x3030303030303030;
+}
+
+// Sets the top bit of the first byte that is no digit, and of none before it.
+uint64_t NonDigits(uint64_t word) {
+  return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+}
+
+int64_t ValueOfDigits(uint64_t word) {
+  word = word * (10 << 8 | 1) >> 8;
+  word = (word & 0x00FF00FF00FF00FF) * (100 << 16 | 1) >> 16;
+  return static_cast<int64_t>((word & 0x0000FFFF0000FFFF) * (10'000ULL << 32 | 1) >> 32);
+}
+
+// `number` may be a few units off in its last place. That rounds to the right float unless it lies
+// next to a tie, which gives false. A float that is not subnormal drops the low 29 bits.
+bool RoundSafely(double number, bool negative, float& value) {
+  constexpr uint64_t kTie = uint64_t{1} << 28;
+  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(number));
+  value = std::bit_cast<float>(bits | uint32_t{negative} << 31);
+  const uint64_t past_tie = std::bit_cast<uint64_t>(number) - (kTie - kTieMarginUlps);
+  return (past_tie & (2 * kTie - 1)) > 2 * kTieMarginUlps;
+}
+
 // The digits among the next eight bytes, read at once and without a branch on how many there are.
 struct Decimals {
   // `wanted` is all ones, or zero to read no digit.
   Decimals(const char* text, uint64_t wanted) {
-    uint64_t word = 0;
-    std::memcpy(&word, text, sizeof word);
-    word ^= 0x3030303030303030;
-    const uint64_t others = ((word + 0x7676767676767676) | word) >> 7 & 0x0101010101010101;
+    const uint64_t word = LoadDigits(text);
+    const uint64_t others = NonDigits(word) >> 7;
     const uint64_t digits = (others - 1) & ~others & wanted;
     count = std::popcount(digits) >> 3;
     more = static_cast<uint64_t>(static_cast<int64_t>(digits) >> 63);
-    word = (word & digits) * (10 << 8 | 1) >> 8;
-    word = (word & 0x00FF00FF00FF00FF) * (100 << 16 | 1) >> 16;
-    value = static_cast<int64_t>((word & 0x0000FFFF0000FFFF) * (10'000ULL << 32 | 1) >> 32);
+    value = ValueOfDigits(word & digits);
   }
 
   int count;
@@ -58,9 +82,8 @@ struct Decimals {
   int64_t value;  // As if zeros filled them up to eight.
 };
 
-// Reads a number of the usual shape as a double that is a few units off in its last place. That
-// rounds to the right float unless it lies next to a tie. Returns null for all that it cannot vouch
-// for. Text imports spend their time here, and std::from_chars takes over twice as long.
+// Reads a number of the usual shape, and returns null for all that it cannot vouch for. Text
+// imports spend their time here, and std::from_chars takes over twice as long.
 [[gnu::always_inline]] inline const char* ScanQuickly(const char* p, char point, float& value) {
   const bool negative = *p == '-';
   p += negative ? 1 : 0;
@@ -94,14 +117,18 @@ struct Decimals {
     if (number > Limits::max() || (number < Limits::min() && number != 0)) return nullptr;
     p += 4;
   }
+  return RoundSafely(number, negative, value) ? p : nullptr;
+}
 
-  // A float that is not subnormal drops the low 29 bits of a double.
-  constexpr uint64_t kTie = uint64_t{1} << 28;
-  const uint64_t dropped = std::bit_cast<uint64_t>(number) & (2 * kTie - 1);
-  if (dropped - (kTie - kTieMarginUlps) <= 2 * kTieMarginUlps) return nullptr;
-  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(number));
-  value = std::bit_cast<float>(bits | uint32_t{negative} << 31);
-  return p;
+// The same in half the steps, for a text of one digit, a point and up to eight decimals.
+bool ParseShort(std::string_view text, char point, float& value) {
+  const bool negative = *text.data() == '-';
+  const char* const p = text.data() + (negative ? 1 : 0);
+  const size_t missing = p + 2 + 8 - (text.data() + text.size());
+  if (missing >= 8 || p[1] != point || !IsDigit(p[0])) return false;
+  const uint64_t word = LoadDigits(p + 2) & ~uint64_t{0} >> 8 * missing;
+  const int64_t scaled = int64_t{p[0] - '0'} * 100'000'000 + ValueOfDigits(word);
+  return NonDigits(word) == 0 && RoundSafely(static_cast<double>(scaled) * 1e-8, negative, value);
 }
 
 const char* ScanWithPoint(const char* begin, const char* end, float& value) {
@@ -158,6 +185,7 @@ std::string_view WithoutBrackets(std::string_view text) {
 size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, float* values) {
   static_assert(kQuickScanBytes <= Input::kPaddingBytes);
   for (size_t i = 0; i < texts.size(); ++i) {
+    if (ParseShort(texts[i], point, values[i])) continue;
     const char* begin = texts[i].data();
     if (ScanQuickly(begin, point, values[i]) != begin + texts[i].size() &&
         !ParseFloat(Trim(texts[i]), point, values[i])) {

@@ -85,6 +85,20 @@ TEST(Numbers, RefusesWhatIsNoFiniteNumber) {
   EXPECT_EQ(value, -15);
 }
 
+TEST(Numbers, RefusesAShortNumberWithAnyByteSpoiled) {
+  for (const std::string good : {"0.5", "-0.1234", "1.12345678"}) {
+    for (size_t i = 0; i < good.size(); ++i) {
+      for (const char bad : {'/', ':', 'x', '\xB5'}) {
+        std::string padded = good + std::string(Input::kPaddingBytes, '7');
+        padded[i] = bad;
+        const std::string_view text(padded.data(), good.size());
+        float value = 0;
+        EXPECT_EQ(ParsePaddedFloats({&text, 1}, '.', &value), 0) << text;
+      }
+    }
+  }
+}
+
 TEST(Numbers, ReadsListsAsProgramsPrintThem) {
   for (const char* text :
        {"[1, -2.5, 300]", "[ 1.  -2.5\n  3.e+02 ]", "{1,-2.5,300}", "1 -2.5 300", "[[1,-2.5,300]]",
