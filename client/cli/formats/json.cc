@@ -48,6 +48,15 @@ absl::Status ReadValue(ondemand::value value, JsonField& field) {
   return absl::OkStatus();
 }
 
+// A sign, nine digits, a point and an exponent.
+constexpr size_t kMaxFloatBytes = 15;
+
+char* PrintFloat(float value, char* text) {
+  char* const end = std::to_chars(text, text + kMaxFloatBytes, value).ptr;
+  // Other programs read "-0" as an integer, which has no sign.
+  return value == 0 && std::signbit(value) ? std::copy_n(".0", 2, end) : end;
+}
+
 // Readies an object's text for one more member, by taking off its closing brace.
 void Reopen(std::string& object) {
   const std::string_view members = Trim(Trim(object).substr(object.empty() ? 0 : 1));
@@ -146,21 +155,21 @@ void AppendJsonString(std::string_view text, std::string& json) {
 }
 
 void AppendJsonFloat(float value, std::string& json) {
-  std::array<char, 32> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
-  json.append(digits.data(), end - digits.data());
-  // Other programs read "-0" as an integer, which has no sign.
-  if (value == 0 && std::signbit(value)) json += ".0";
+  std::array<char, kMaxFloatBytes> digits{};
+  json.append(digits.data(), PrintFloat(value, digits.data()));
 }
 
 std::string VectorToJson(std::span<const float> vector) {
   if (vector.empty()) return "null";
-  std::string json;
+  std::string json(1 + vector.size() * (kMaxFloatBytes + 1), '[');
+  char* end = json.data() + 1;
   for (const float value : vector) {
-    json += json.empty() ? '[' : ',';
-    AppendJsonFloat(value, json);
+    end = PrintFloat(value, end);
+    *end++ = ',';
   }
-  return json += ']';
+  json.resize(end - json.data());
+  json.back() = ']';
+  return json;
 }
 
 std::string OnOneLine(std::string_view json) {

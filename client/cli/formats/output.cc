@@ -10,6 +10,12 @@
 #include "client/cli/formats/text.h"
 
 namespace sixhop::formats {
+namespace {
+
+// The C library would make a system call for about every point.
+constexpr size_t kBufferBytes = size_t{256} << 10;
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Output>> Output::Open(const std::string& path) {
   std::unique_ptr<Output> output(new Output(path));
@@ -27,6 +33,8 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Open(const std::string& path) {
     output->file_ = std::fopen(partial.c_str(), "wxe");
     RETURN_IF_ERROR(output->Check(output->file_ != nullptr));
     output->partial_path_ = partial;
+    output->buffer_.resize(kBufferBytes);
+    std::setvbuf(output->file_, output->buffer_.data(), _IOFBF, kBufferBytes);
     if (exists) RETURN_IF_ERROR(output->Check(fchmod(fileno(output->file_), old.st_mode) == 0));
   }
   RETURN_IF_ERROR(output->Check(output->file_ != nullptr));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -35,6 +36,7 @@ class Output {
 
   std::string path_;
   std::string partial_path_;
+  std::vector<char> buffer_;
   std::FILE* file_ = nullptr;
 };
 
