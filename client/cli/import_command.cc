@@ -140,9 +140,10 @@ absl::Status Import(const Context& context, const Arguments& arguments) {
   const auto opened = formats::OpenReader(arguments.path, options);
   if (!opened.ok()) return WithRowsIn(opened.status(), 0);
   formats::Reader& reader = **opened;
-  ASSIGN_OR_RETURN(const Destination destination,
+  ASSIGN_OR_RETURN(Destination destination,
                    FindOrCreate(context, arguments, reader.info(), std::move(existing)));
   for (const std::string& note : destination.notes) context.output.Note(note);
+  const size_t early_notes = reader.info().notes.size();
 
   DeferInterrupts();
   Importer importer(context, destination.name, reader, arguments.import);
@@ -152,6 +153,9 @@ absl::Status Import(const Context& context, const Arguments& arguments) {
   });
   const double seconds = progress->seconds();
   progress.reset();
+  for (const std::string& note : std::span(reader.info().notes).subspan(early_notes)) {
+    context.output.Note(destination.notes.emplace_back(note));
+  }
   const uint64_t rows = importer.rows_written();
   if (!status.ok()) return WithRowsIn(status, rows, importer.in_doubt(), PresentClause(importer));
   ResumeInterrupts();

@@ -243,3 +243,17 @@ def test_a_failed_export_leaves_the_old_file_and_nothing_else(cli, tmp_path, nam
     assert cli("export", "docs", path, "--filter", '{"$bad": 1}', check=False).returncode == 1
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("rows", [3, MANY])
+def test_a_closing_row_of_totals_is_left_out_and_reported(cli, tmp_path, rows):
+    matrix = vectors(rows, 200)
+    lines = ["," + ",".join(map(str, range(200)))]
+    for label, vector in [*enumerate(matrix), ("Total", matrix.sum(axis=0))]:
+        lines.append(f"{label}," + ",".join(f"{value:.3f}" for value in vector))
+    file = tmp_path / "sheet.csv"
+    file.write_text("\n".join(lines))
+    done = cli("import", "docs", file, "--metric", "l2")
+    assert done.stderr.count(f"line {rows + 2} is a row of totals") == 1
+    assert count(cli) == rows
+    assert imported(cli, file) == (0, rows)

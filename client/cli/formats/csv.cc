@@ -4,6 +4,7 @@
 #include "client/cli/formats/columns.h"
 #include "client/cli/formats/csv_split.h"
 #include "client/cli/formats/csv_table.h"
+#include "client/cli/formats/csv_totals.h"
 #include "client/cli/formats/csv_values.h"
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/json.h"
@@ -15,6 +16,9 @@
 namespace sixhop::formats {
 namespace {
 
+// Room for the empty rows that a spreadsheet saves below its table.
+constexpr size_t kMaxBytesBelowTotals = size_t{32} << 10;
+
 class CsvSource final : public TextSource {
  public:
   using TextSource::TextSource;
@@ -22,6 +26,23 @@ class CsvSource final : public TextSource {
   absl::StatusOr<bool> Next(Row& row) override {
     ASSIGN_OR_RETURN(const bool found, NextRecord());
     if (!found) return false;
+    const absl::Status status = ReadRecord(row);
+    if (setup_.role == Role::kMain && HasTotalsLabel(record_)) {
+      ASSIGN_OR_RETURN(const bool last, OnlyEmptyRowsFollow());
+      if (last && !sum_.empty() &&
+          (!status.ok() || row.vector.empty() || sum_.IsNear(row.vector))) {
+        info_.notes.push_back(Cat("line ", *place_, " is a row of totals, and is left out"));
+        row = {};
+        return Next(row);
+      }
+    }
+    RETURN_IF_ERROR(status);
+    sum_.Add(row.vector);
+    return true;
+  }
+
+ private:
+  absl::Status ReadRecord(Row& row) {
     const std::vector<Cell>& cells = record_.cells;
     if (cells.size() < names_.size() || record_.Extent() > names_.size()) {
       return Invalid("the row has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
@@ -42,10 +63,17 @@ class CsvSource final : public TextSource {
         AddMember(names_[column], json, row.payload);
       }
     }
-    return true;
+    return absl::OkStatus();
   }
 
- private:
+  // Ends the life of record_'s cells.
+  absl::StatusOr<bool> OnlyEmptyRowsFollow() {
+    ASSIGN_OR_RETURN(const Window rest, Widen(kMaxBytesBelowTotals / 2));
+    return rest.complete && std::ranges::all_of(rest.text, [&](char c) {
+             return IsSpace(c) || c == syntax_.delimiter;
+           });
+  }
+
   absl::Status Inspect(Window sample) override {
     const ReadOptions& options = setup_.options;
     ASSIGN_OR_RETURN(const CsvTable table,
@@ -116,6 +144,7 @@ class CsvSource final : public TextSource {
   CsvRecord record_;
   std::vector<std::string_view> texts_;  // The components of record_.
   JsonParser parser_;
+  VectorSum sum_;
 };
 
 }  // namespace

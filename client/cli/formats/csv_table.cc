@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "client/cli/formats/csv_totals.h"
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/numbers.h"
 #include "client/cli/formats/text.h"
@@ -203,9 +204,12 @@ absl::StatusOr<CsvTable> FindTable(std::string_view text, bool complete, char ne
   size_t extent = 0;
   for (const SampleRow& row : rows.subspan(first)) extent = std::max(extent, row.Extent());
   table.columns.resize(std::min(extent, rows[first].cells.size()));
+  // A row of totals says nothing about what the columns hold.
+  std::span<const SampleRow> data = rows.subspan(start.data);
+  if (data.size() > 1 && HasTotalsLabel(data.back())) data = data.first(data.size() - 1);
   for (size_t i = 0; i < table.columns.size(); ++i) {
     table.columns[i].name = Cat(i + 1);
-    for (const SampleRow& row : rows.subspan(start.data)) {
+    for (const SampleRow& row : data) {
       if (i < row.cells.size() && !row.cells[i].text.empty()) {
         table.columns[i].cells.push_back(row.cells[i].text);
       }

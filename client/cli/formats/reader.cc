@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "client/cli/formats/errors.h"
@@ -82,8 +83,10 @@ class JoinedReader final : public Reader {
   absl::StatusOr<Batch> Next() override {
     if (first_) return *std::exchange(first_, std::nullopt);
     Batch batch{.first_row = rows_read_};
+    const size_t notes = main_.source().info().notes.size();
     if (failure_.ok()) failure_ = Fill(batch);
     if (!failure_.ok()) return failure_;
+    AddNotes(main_, notes);
     rows_read_ += batch.size();
     if (main_.dimension() != 0) info_.dimension = main_.dimension();
     return batch;
@@ -93,8 +96,8 @@ class JoinedReader final : public Reader {
   // Marks the place of a point that has no row in the main file.
   static constexpr uint64_t kInSideFile = uint64_t{1} << 63;
 
-  void AddNotes(const PointFile& file) {
-    for (const std::string& note : file.source().info().notes) {
+  void AddNotes(const PointFile& file, size_t first = 0) {
+    for (const std::string& note : std::span(file.source().info().notes).subspan(first)) {
       info_.notes.push_back(Cat(file.name(), ": ", note));
     }
   }

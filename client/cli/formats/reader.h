@@ -49,6 +49,7 @@ struct FileInfo {
   // The rows of the main file, where its header or its size gives them.
   std::optional<uint64_t> row_count;
   // What the reader chose on its own, such as columns or a side file: lines to show the user.
+  // Reader::Next may add more.
   std::vector<std::string> notes;
 };
 

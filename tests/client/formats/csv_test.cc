@@ -47,6 +47,25 @@ TEST_F(Csv, ReadsFilesAsPeopleSaveThem) {
   }
 }
 
+TEST_F(Csv, LeavesOutAClosingRowOfTotals) {
+  for (const char* content : {
+           "id,v0,v1\n007,0.5,-1.25\nb,3,4\nTotal,3.5,2.75\n",
+           "id;v0;v1\r\n007;0,5;-1,25\r\nb;3;4\r\n;;\r\nGRAND TOTAL:;3,5;2,8\r\n;;\r\n",
+           "id,v0,v1\n007,0.5,-1.25\nb,3,4\nTotal,,2.75",
+           "id,vector\n007,[0.5 -1.25]\nb,[3 4]\nSum,\n",
+           "007,0.5,-1.25\nb,3,4\nTotal,3.5,2.75\n",
+       }) {
+    EXPECT_EQ(Table(content), kTwoPoints) << content;
+    EXPECT_EQ(Pipe(content), kTwoPoints) << content;
+  }
+}
+
+TEST_F(Csv, KeepsAPointThatIsCalledTotal) {
+  EXPECT_EQ(Table("id,x,y\na,1,2\ntotal,3,1\n"), "a|1 2|;total|3 1|;");
+  EXPECT_EQ(Table("id,x,y\na,1,2\ntotal,1,2\nb,0,0\n"), "a|1 2|;total|1 2|;b|0 0|;");
+  EXPECT_EQ(Table("id,x,y\na,1,0\nb,0,1\nc,1,1\n"), "a|1 0|;b|0 1|;c|1 1|;");
+}
+
 TEST_F(Csv, ReadsRowsWithoutIdsOrVectors) {
   EXPECT_EQ(Table("0.5,1.5\n2.5,3.5\n"), "|0.5 1.5|;|2.5 3.5|;");
   EXPECT_EQ(Table("x,y,z,w\n1,2,3,4\n"), "|1 2 3 4|;");
