@@ -9,13 +9,16 @@
 #include <mutex>
 
 #include "storage/codec.h"
+#include "storage/cursor.h"
 #include "storage/data_folder.h"
+#include "storage/drop_filter.h"
 #include "storage/tuning.h"
 
 namespace sixhop::storage {
 namespace {
 
 constexpr size_t kMaxWarningBytes = 1024;
+constexpr std::array kRowFamilies = {Family::kRows, Family::kPayloads};
 
 using Warn = decltype(RocksStoreOptions::on_warning);
 
@@ -123,6 +126,14 @@ absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::filesystem::
     return FromRocks(rocksdb::Status::Corruption(status.ToString()));
   }
   SIXHOP_RETURN_IF_ERROR(FromRocks(status));
+
+  // Compactions begin only once they know what to pass over.
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<ShardId> dropped, ReadDrops(database));
+  database->drop_filter_->Set(dropped);
+  for (const Family family : kRowFamilies) {
+    SIXHOP_RETURN_IF_ERROR(
+        FromRocks(database->rocks_->EnableAutoCompaction({database->handle(family)})));
+  }
   return database;
 }
 
@@ -138,11 +149,19 @@ rocksdb::Status Database::OpenRocks(const std::string& path, Mode mode,
     tuned.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   }
 
+  drop_filter_ = std::make_shared<DropFilter>();
+  std::vector<rocksdb::ColumnFamilyDescriptor> families = TunedFamilies();
+  for (const Family family : kRowFamilies) {
+    rocksdb::ColumnFamilyOptions& rows = families[static_cast<size_t>(family)].options;
+    rows.compaction_filter_factory = drop_filter_;
+    rows.disable_auto_compactions = true;
+  }
+
   rocksdb::DB* rocks = nullptr;
-  rocksdb::Status status = rocksdb::DB::Open(tuned, path, TunedFamilies(), &handles_, &rocks);
+  rocksdb::Status status = rocksdb::DB::Open(tuned, path, families, &handles_, &rocks);
   if (status.IsCorruption() && DropCachesIfAloneDamaged(tuned, path).ok()) {
     if (options.on_warning) options.on_warning("dropped damaged caches: " + status.ToString());
-    status = rocksdb::DB::Open(tuned, path, TunedFamilies(), &handles_, &rocks);
+    status = rocksdb::DB::Open(tuned, path, families, &handles_, &rocks);
   }
   rocks_.reset(rocks);
   return status;
@@ -196,6 +215,13 @@ absl::Status Database::DeleteCacheTables(const std::string& prefix) {
   });
 }
 
+absl::Status Database::SkipInCompactions(std::span<const ShardId> dropped) {
+  return Mutate([&] {
+    drop_filter_->Set(dropped);
+    return rocksdb::Status::OK();
+  });
+}
+
 void Database::Retire() {
   failed_ = true;
   rocks_->DisableManualCompaction();
@@ -203,6 +229,18 @@ void Database::Retire() {
   const std::unique_lock lock(changes_);
   // It would take its successor's files for litter.
   rocks_->DisableFileDeletions().PermitUncheckedError();
+}
+
+absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database) {
+  std::vector<ShardId> shards;
+  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, codec::kDroppedPrefix)
+                             .Visit([&](std::string_view key, std::string_view /*value*/) {
+                               SIXHOP_ASSIGN_OR_RETURN(const ShardId shard,
+                                                       codec::DecodeShard(key));
+                               shards.push_back(shard);
+                               return absl::OkStatus();
+                             }));
+  return shards;
 }
 
 absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesystem::path& path) try {

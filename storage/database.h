@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <shared_mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ class WriteBatch;
 }  // namespace rocksdb
 
 namespace sixhop::storage {
+
+class DropFilter;
 
 // The column families.
 enum class Family { kMeta, kRows, kPayloads, kCaches };
@@ -66,6 +69,8 @@ class Database {
   absl::Status Flush();
   // Deletes the tables of the caches family whose keys all begin with `prefix`.
   absl::Status DeleteCacheTables(const std::string& prefix);
+  // From now on compactions discard these shards' rows unread. No snapshot may still see them.
+  absl::Status SkipInCompactions(std::span<const ShardId> dropped);
 
   bool failed() const { return failed_; }
   // Fails the database, and waits for its changes and its background work to end.
@@ -79,10 +84,14 @@ class Database {
 
   std::atomic<bool> failed_ = false;
   std::shared_mutex changes_;  // Held shared by each running change.
+  std::shared_ptr<DropFilter> drop_filter_;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> rocks_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
 };
+
+// The shards that were dropped, and whose space is not yet back.
+absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database);
 
 // The files of the write-ahead log in a database's folder.
 absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesystem::path& path);

@@ -79,18 +79,6 @@ absl::Status Compact(Database& database, Family family, ShardId shard,
   });
 }
 
-absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database) {
-  std::vector<ShardId> shards;
-  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, codec::kDroppedPrefix)
-                             .Visit([&](std::string_view key, std::string_view /*value*/) {
-                               SIXHOP_ASSIGN_OR_RETURN(const ShardId shard,
-                                                       codec::DecodeShard(key));
-                               shards.push_back(shard);
-                               return absl::OkStatus();
-                             }));
-  return shards;
-}
-
 // The engine counts garbage only since its start, and a stop forgets what it had asked for. The
 // tables remember, though not by shard: so this returns all shards or none.
 absl::StatusOr<std::set<ShardId>> FindOldGarbage(const std::shared_ptr<Database>& database) {
@@ -154,20 +142,22 @@ void Reclaimer::NoteGarbage(ShardId shard) {
 }
 
 void Reclaimer::Run() {
-  // Damage that fails this is reported by the loads.
+  // Damage that fails these is reported by the loads.
   for (const ShardId shard : FindOldGarbage(live_.ForReading()).value_or(std::set<ShardId>())) {
     NoteGarbage(shard);
   }
+  if (const auto drops = ReadDrops(live_.ForReading()); drops.ok() && !drops->empty()) NoteDrop();
   Clock::duration rest = kMinRest;
   while (Rest(rest)) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return due_ || stopping_; });
+    if (stopping_) return;
     due_ = false;
     std::set<ShardId> littered = std::exchange(littered_, {});
     lock.unlock();
 
     const Clock::time_point start = Clock::now();
-    const absl::Status status = Reclaim(live_.ForReading(), littered);
+    const absl::Status status = Reclaim(littered);
     rest = std::max<Clock::duration>(kMinRest, kRestPerWork * (Clock::now() - start));
     if (status.ok() || stopping_) continue;
 
@@ -198,15 +188,19 @@ bool Reclaimer::WaitForOlderSnapshots(const Database& database) {
   return true;
 }
 
-absl::Status Reclaimer::Reclaim(const std::shared_ptr<Database>& database,
-                                const std::set<ShardId>& littered) {
+absl::Status Reclaimer::Reclaim(const std::set<ShardId>& littered) {
+  // A compaction that met a damaged shard before its drop has failed the database.
+  SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Database> database, live_.ForWriting());
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<ShardId> dropped, ReadDrops(database));
   if (dropped.empty() && littered.empty()) return absl::OkStatus();
   for (const ShardId shard : dropped) {
     SIXHOP_RETURN_IF_ERROR(database->DeleteCacheTables(codec::ShardPrefix(shard)));
   }
   if (!WaitForOlderSnapshots(*database)) return absl::CancelledError();
-  if (!dropped.empty()) SIXHOP_RETURN_IF_ERROR(database->Flush());
+  if (!dropped.empty()) {
+    SIXHOP_RETURN_IF_ERROR(database->SkipInCompactions(dropped));
+    SIXHOP_RETURN_IF_ERROR(database->Flush());
+  }
 
   using LastLevel = rocksdb::BottommostLevelCompaction;
   for (const Family family : {Family::kRows, Family::kPayloads}) {

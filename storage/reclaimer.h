@@ -32,8 +32,7 @@ class Reclaimer {
   // Returns early, and false, once the reclaimer is stopping.
   bool Rest(std::chrono::steady_clock::duration duration);
   bool WaitForOlderSnapshots(const Database& database);
-  absl::Status Reclaim(const std::shared_ptr<Database>& database,
-                       const std::set<ShardId>& littered);
+  absl::Status Reclaim(const std::set<ShardId>& littered);
 
   LiveDatabase& live_;
   const decltype(RocksStoreOptions::on_warning) warn_;
@@ -41,7 +40,7 @@ class Reclaimer {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool due_ = true;
+  bool due_ = false;
   std::set<ShardId> littered_;
 
   std::thread thread_;

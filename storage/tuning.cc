@@ -36,6 +36,7 @@ rocksdb::ColumnFamilyOptions Leveled(size_t memtable_bytes, int flushes_per_comp
   family.level_compaction_dynamic_level_bytes = true;
   family.max_bytes_for_level_base = 2 * memtable_bytes * flushes_per_compaction;
   family.ttl = 0;
+  family.periodic_compaction_seconds = 0;
   return family;
 }
 

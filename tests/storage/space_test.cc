@@ -49,6 +49,28 @@ TEST_F(Space, AfterADropOnceItsLastReaderLeaves) {
   ExpectShrinksTo(0);
 }
 
+class DamagedShard : public Space, public testing::WithParamInterface<bool> {};
+
+TEST_P(DamagedShard, IsGoneAfterItsDrop) {
+  const StoredRows neighbour = RandomRows(64, 128, 1, 16);
+  ASSERT_EQ(Put(1, neighbour), kOk);
+  ASSERT_EQ(Put(2, ThreeMiB(2)), kOk);
+  ASSERT_EQ(Put(3, neighbour), kOk);
+  store_.reset();
+  const std::filesystem::path table = LargestFile(".sst");
+  FlipByte(table, std::filesystem::file_size(table) / 2);
+  Reopen();
+  ASSERT_TRUE(absl::IsDataLoss(store_->Snapshot(2)->ScanRows([](auto...) { return kOk; })));
+  ASSERT_EQ(store_->CommitCatalog({.drop = 2}), kOk);
+  if (GetParam()) Reopen();
+  ExpectShrinksTo(0);
+  EXPECT_TRUE(Rows(1) == neighbour);
+  EXPECT_TRUE(Rows(2).empty());
+  EXPECT_TRUE(Rows(3) == neighbour);
+}
+
+INSTANTIATE_TEST_SUITE_P(WithAndWithoutARestart, DamagedShard, testing::Bool());
+
 TEST_F(Space, AfterManyDrops) {
   const StoredRows rows = RandomRows(64, 128, 1);
   for (ShardId shard = 1; shard <= 200; ++shard) {
