@@ -11,6 +11,9 @@
 
 namespace sixhop::formats {
 
+// In order of preference: commas also occur inside the cells of the first two.
+inline constexpr std::string_view kCsvDelimiters = "\t;,|";
+
 struct Cell {
   // What stands between its quotes, or the whole cell without the white space around it.
   std::string_view text;

@@ -15,8 +15,6 @@
 namespace sixhop::formats {
 namespace {
 
-// In order of preference: commas also occur inside the cells of the first two.
-constexpr std::string_view kDelimiters = "\t;,|";
 constexpr std::string_view kDelimiterHint = "sep=";
 constexpr size_t kMaxTitleRows = 20;
 // No row of data counts 0, 1, 2 up this far by chance.
@@ -80,7 +78,7 @@ absl::StatusOr<Sample> SplitByBestDelimiter(std::string_view text, bool complete
     return Split(text, complete, {given[0], newline});
   }
   std::optional<Sample> best;
-  for (const char delimiter : kDelimiters) {
+  for (const char delimiter : kCsvDelimiters) {
     Sample sample = Split(text, complete, {delimiter, newline});
     // A single column reads alike under every delimiter, but only the comma reports its errors.
     const size_t bar = best ? Regularity(*best) : 0;

@@ -3,6 +3,9 @@
 #include <array>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "client/cli/formats/columns.h"
+#include "client/cli/formats/csv_split.h"
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/npy_header.h"
 #include "client/cli/formats/numbers.h"
@@ -114,14 +117,36 @@ bool IsWordVector(std::string_view line) {
          ParseVector(numbers, vector).ok();
 }
 
-absl::StatusOr<decltype(Format::make)> ChooseByContent(std::string_view start, Role role) {
-  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  start = Trim(start);
-  const std::string_view line = Trim(start.substr(0, start.find_first_of("\r\n")));
+// Requires trimmed text.
+std::string_view FirstLine(std::string_view text) {
+  return Trim(text.substr(0, text.find_first_of("\r\n")));
+}
+
+// numpy.savetxt puts spaces between numbers whatever the file's name, and may write a header.
+bool HasOnlySpacedVectors(std::string_view text) {
+  while (IsTitleLine(FirstLine(text))) text = Trim(text.substr(FirstLine(text).size()));
+  return text.find_first_of(kCsvDelimiters) == std::string_view::npos &&
+         IsWordVector(FirstLine(text));
+}
+
+// Whether a side file's first line starts a table, and is not one id.
+bool StartsTable(std::string_view line, const ReadOptions& options) {
+  if (line.find_first_of(kCsvDelimiters) == std::string_view::npos) return false;
+  if (!options.id_column.empty() || !options.payload_columns.empty()) return true;
+  const std::vector<std::string> cells =
+      absl::StrSplit(AsPiece(line), absl::ByAnyChar(Cat(kCsvDelimiters, "\"")));
+  return line.find('\t') != std::string_view::npos || std::ranges::any_of(cells, IsIdName);
+}
+
+absl::StatusOr<decltype(Format::make)> ChooseByContent(std::string_view line,
+                                                       const ReadOptions& options, Role role) {
   if (line.find('\0') != std::string_view::npos) {
     return Invalid("it is not text, and its name does not tell its format; pass --format");
   }
-  if (role == Role::kSide) return line.starts_with("{\"") ? MakeJsonLinesSource : MakeIdListSource;
+  if (role == Role::kSide) {
+    if (line.starts_with("{\"")) return MakeJsonLinesSource;
+    return StartsTable(line, options) ? MakeCsvSource : MakeIdListSource;
+  }
   if (line.empty()) return Invalid("it is empty");
   if (line[0] == '{' || line[0] == '[') return MakeJsonLinesSource;
   return IsWordVector(line) ? MakeWordVectorSource : MakeCsvSource;
@@ -140,10 +165,17 @@ absl::StatusOr<decltype(Format::make)> Choose(std::string_view start, const std:
   if (!given && start.starts_with(kNpyMagic)) return MakeNpySource;
   if (!given && start.starts_with(kHdf5Magic)) return MakeHdf5Source;
   RETURN_IF_ERROR(RefuseForeign(start, extension));
-  if (format != nullptr) return format->make;
   if (extension == "json") return MakeJsonLinesSource;
-  if (!options.delimiter.empty()) return MakeCsvSource;
-  return ChooseByContent(start, role);
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  start = Trim(start);
+  const bool may_be_table = !given && (format == nullptr || format->make == MakeCsvSource);
+  if (may_be_table && !options.delimiter.empty()) return MakeCsvSource;
+  if (may_be_table && role == Role::kMain && options.vector_columns.empty() &&
+      HasOnlySpacedVectors(start)) {
+    return MakeWordVectorSource;
+  }
+  if (format != nullptr) return format->make;
+  return ChooseByContent(FirstLine(start), options, role);
 }
 
 }  // namespace

@@ -98,7 +98,11 @@ absl::Status JsonParser::SplitObject(std::string_view line,
     ondemand::value value = member.value().value_unsafe();
     auto type = ondemand::json_type::null;
     if (const auto error = value.type().get(type)) {
-      return Within(Cat("field ", Quote(field.key)), Malformed(error));
+      const std::string_view token = Trim(value.raw_json_token());
+      return Within(Cat("field ", Quote(field.key)),
+                    token.empty()
+                        ? Malformed(error)
+                        : Invalid(Quote(token), " is no JSON value; quote it, or write null"));
     }
     const bool is_vector = type == ondemand::json_type::array && field.key == vector_key;
     RETURN_IF_ERROR(is_vector ? ReadComponents(value, tokens, vector) : ReadValue(value, field));

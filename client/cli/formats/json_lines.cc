@@ -13,6 +13,8 @@
 namespace sixhop::formats {
 namespace {
 
+constexpr const char* kPandasAdvice = R"(; pandas needs to_json(orient="records", lines=True))";
+
 // Whether a file's first line starts a list of rows or an indented object.
 bool StartsDocument(std::string_view line) {
   const std::string_view rest = Trim(line.substr(1));
@@ -25,7 +27,8 @@ absl::Status ReadId(const JsonField& field, std::string& id) {
   } else if (AllDigits(field.json.substr(field.json.starts_with('-') ? 1 : 0))) {
     id = field.json;
   } else {
-    return Invalid("the id ", Quote(field.json), " is neither a string nor an integer");
+    return Invalid("the id ", Quote(field.json), " is neither a string nor an integer",
+                   field.json.starts_with('{') ? kPandasAdvice : "");
   }
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -68,6 +69,9 @@ std::unique_ptr<Source> MakeJsonLinesSource(SourceSetup setup);
 std::unique_ptr<Source> MakeCsvSource(SourceSetup setup);
 std::unique_ptr<Source> MakeWordVectorSource(SourceSetup setup);
 std::unique_ptr<Source> MakeIdListSource(SourceSetup setup);
+
+// Whether a line above word vectors is a comment, or several words of which none is a number.
+bool IsTitleLine(std::string_view line);
 
 // Opens a file and picks its format. The source is not started.
 absl::StatusOr<std::unique_ptr<Source>> OpenSource(const std::string& path,

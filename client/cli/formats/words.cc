@@ -52,7 +52,14 @@ class WordVectorSource final : public TextSource {
         (!options.id_column.empty() && options.id_column != "1")) {
       return Invalid("it holds only words and vectors; to choose columns, pass --format csv");
     }
-    const std::vector<Line> lines = SampleLines(sample);
+    std::vector<Line> lines = SampleLines(sample);
+    const auto data = std::ranges::find_if_not(lines, IsTitleLine, &Line::text);
+    if (data != lines.begin() && data != lines.end()) {
+      info_.notes.push_back(
+          Cat("the vectors start in line ", data->number, "; what stands above is left out"));
+      for (auto title = lines.begin(); title != data; ++title) RETURN_IF_ERROR(NextLine().status());
+      lines.erase(lines.begin(), data);
+    }
     if (!lines.empty() && options.header.value_or(LooksLikeHeader(lines))) return ReadHeader();
 
     const auto all_first_words = [&](bool (*test)(std::string_view)) {
@@ -129,6 +136,20 @@ class IdListSource final : public TextSource {
 };
 
 }  // namespace
+
+bool IsTitleLine(std::string_view line) {
+  // "nan" counts too, so that a bad first row is refused and not left out.
+  const auto starts_with_number = [](std::string_view text) {
+    double value = 0;
+    return absl::SimpleAtod(AsPiece(FirstWord(text)), &value);
+  };
+  if (line.starts_with('#')) return !starts_with_number(AfterFirstWord(line));
+  if (AfterFirstWord(line).empty()) return false;
+  for (; !line.empty(); line = AfterFirstWord(line)) {
+    if (starts_with_number(line)) return false;
+  }
+  return true;
+}
 
 std::unique_ptr<Source> MakeWordVectorSource(SourceSetup setup) {
   return std::make_unique<WordVectorSource>(std::move(setup));

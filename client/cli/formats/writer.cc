@@ -58,6 +58,11 @@ class NpyWriter final : public Writer {
 
   absl::Status Open(const std::string& path) {
     if (side_file_ == path) return Invalid("--side-file must differ from the npy file");
+    // An import goes by the extension.
+    if (const std::string type = ExtensionOf(side_file_);
+        type == "csv" || type == "tsv" || type == "tab") {
+      return Invalid("the side file is written as JSON Lines; end its name in .jsonl");
+    }
     ASSIGN_OR_RETURN(matrix_, Output::Open(path));
     if (!matrix_->is_regular()) {
       return Invalid("npy cannot be written to a pipe; name a file, or pass --format jsonl");

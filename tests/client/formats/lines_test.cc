@@ -68,6 +68,9 @@ TEST_F(JsonLines, NamesTheLineOfAnError) {
            {R"({"id":"b","Embedding":[1,2]})", "it has the key \"Embedding\""},
            {R"({"id":"b","id":"c","vector":[1,2]})", "the key \"id\" stands twice"},
            {R"({"id":1.5,"vector":[1,2]})", "the id \"1.5\" is neither"},
+           {R"({"id":{"0":"a"},"vector":[1,2]})",
+            R"(the id "{\"0\":\"a\"}" is neither a string nor an integer; pandas needs)"},
+           {R"({"id":"b","vector":[1,2],"p":NaN})", R"(field "p": "NaN" is no JSON value)"},
            {R"({"vector":[1,2]})", "the key \"id\" is missing"},
            {"{\"id\":\"\xFF\",\"vector\":[1,2]}", "the line is not valid UTF-8"},
            {"# note", "the line is not a JSON object"}}) {
@@ -94,7 +97,21 @@ TEST_F(WordVectors, TellsIdsFromComponents) {
   EXPECT_EQ(Dump("a.txt", {.no_ids = true}), "|1 2 3|;|4 5 6|;");
 }
 
+TEST_F(WordVectors, ReadsWhatSavetxtWritesUnderAnyName) {
+  for (const std::string title : {"", "# Run 7, final\n#\n\n# x y\n", "x y\r\n"}) {
+    const std::string content = title + "5.0e-01 1.0e+00\n-2.5e+00 3.0e+00\n";
+    EXPECT_EQ(Read("a.txt", content), "|0.5 1|;|-2.5 3|;") << title;
+    EXPECT_EQ(Read("a.csv", content), "|0.5 1|;|-2.5 3|;") << title;
+    EXPECT_EQ(Pipe(content), "|0.5 1|;|-2.5 3|;") << title;
+  }
+  EXPECT_EQ(Read("a.vec", "My words\n2 2\n# 1 2\nb 3 4\n"), "#|1 2|;b|3 4|;");
+  EXPECT_EQ(Read("a.txt", "# 1 2\nb 3 4\n"), "#|1 2|;b|3 4|;");
+  EXPECT_EQ(Read("a.csv", "Export 2024\nid,x,y\na,1,2\n"), "a|1 2|;");
+  EXPECT_EQ(Read("a.csv", "vector\n1 2\n"), "|1 2|;");
+}
+
 TEST_F(WordVectors, RefusesDamage) {
+  EXPECT_TRUE(Refused(Read("a.vec", "a nan nan\nb 1 2\n"), "line 1: \"nan\""));
   EXPECT_TRUE(Refused(Read("a.vec", "3 2\na 1 2\n"), "states 3 rows, but it has 1"));
   EXPECT_TRUE(Refused(Read("a.vec", "1 99999999999\na 1 2\n"), "1 to 16384"));
   EXPECT_TRUE(Refused(Read("a.txt", "a 1 2\nb 1\n"), "line 2: the dimension is 1"));

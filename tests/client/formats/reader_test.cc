@@ -89,6 +89,17 @@ TEST_F(Reading, JoinsSideFiles) {
   EXPECT_TRUE(Refused(Dump("a.npy", {.id_column = "id"}), "--side-file"));
 }
 
+TEST_F(Reading, TellsATableFromAListOfIdsUnderAnyName) {
+  Save("a.npy", kMatrix);
+  for (const char* table : {"ID\tk\na\t1\nb\t2\n", "k,\"id\"\n1,a\n2,b\n"}) {
+    EXPECT_EQ(Dump("a.npy", {.side_files = {Save("s.txt", table)}}), R"(a|1|{"k":1};b|2|{"k":2};)");
+  }
+  EXPECT_EQ(Dump("a.npy", {.id_column = "sku", .side_files = {Save("s.txt", "sku;k\na;\nb;\n")}}),
+            "a|1|;b|2|;");
+  EXPECT_EQ(Dump("a.npy", {.side_files = {Save("s.txt", "Doe, J\nRoe, R\n")}}),
+            "Doe, J|1|;Roe, R|2|;");
+}
+
 TEST_F(Reading, TellsRowNumbersFromIds) {
   const auto numbered = [](const std::string& path, const ReadOptions& options) {
     return OpenReader(path, options).value()->info().ids_are_row_numbers;
@@ -185,6 +196,7 @@ TEST_F(Writing, WritesWhatOtherProgramsExpect) {
 TEST_F(Writing, ReportsWhatItCannotWrite) {
   EXPECT_EQ(OpenWriter("a.csv", {}).status().code(), absl::StatusCode::kInvalidArgument);
   EXPECT_EQ(OpenWriter("-", {.format = "npy"}).status().code(), absl::StatusCode::kInvalidArgument);
+  EXPECT_TRUE(absl::IsInvalidArgument(OpenWriter("a.npy", {.side_file = "a.CSV"}).status()));
   EXPECT_EQ(OpenWriter("no/a.npy", {}).status().code(), absl::StatusCode::kNotFound);
   const auto writer = OpenWriter("/dev/full", {.format = "jsonl"}).value();
   ASSERT_TRUE(writer->Add("a", {}, "").ok());
