@@ -1,4 +1,5 @@
 // sixhop-server: joins the store, the engine and the gRPC server.
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,6 +21,10 @@ namespace {
 
 constexpr int kFailureExit = 1;
 constexpr int kUsageExit = 2;
+// Left alone, glibc keeps up to 64 MiB free at the end of each of its heaps, out of malloc_trim's
+// reach. Fixing that limit also fixes the size from which a block is mapped anew each time.
+constexpr int kMaxFreeBytesAtHeapEnd = 4 << 20;
+constexpr int kMinMappedBlockBytes = 32 << 20;
 
 std::vector<std::string> Strings(char** list) {
   std::vector<std::string> strings;
@@ -46,6 +51,8 @@ void PrepareProcess() {
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
+  mallopt(M_TRIM_THRESHOLD, kMaxFreeBytesAtHeapEnd);
+  mallopt(M_MMAP_THRESHOLD, kMinMappedBlockBytes);
 }
 
 RocksStoreOptions StoreOptions() {
