@@ -1,6 +1,7 @@
 #include "core/engine/graph_keeper.h"
 
 #include <algorithm>
+#include <random>
 
 #include "core/engine/reshape.h"
 #include "core/hnsw/reach.h"
@@ -17,6 +18,14 @@ constexpr double kRemoteCheckShare = 0.1;
 
 std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
   return slots.first(std::min(slots.size(), GraphKeeper::kNodesPerStep));
+}
+
+// Data often arrives cluster by cluster. Linked in that order, a cluster would only ever meet the
+// few that lie nearest to it, so each step takes its slots from all over the queue.
+std::vector<Slot> SpreadOver(std::span<const Slot> slots) {
+  std::vector<Slot> spread(OneStepOf(slots).size());
+  for (size_t i = 0; i < spread.size(); ++i) spread[i] = slots[i * slots.size() / spread.size()];
+  return spread;
 }
 
 }  // namespace
@@ -41,7 +50,6 @@ void GraphKeeper::CountChanges(uint64_t count) {
 }
 
 absl::Status GraphKeeper::Insert(Graph& graph, const View& view, std::span<const Slot> slots) {
-  // No further than needed, so that readers of older views pass over the nodes that come later.
   if (!slots.empty()) SIXHOP_RETURN_IF_ERROR(graph.Grow(std::ranges::max(slots) + 1));
   WithLinker(graph, view, [&](Linker& linker) {
     context_.threads.ParallelFor(slots.size(), kNodesPerTask, [&](size_t i) {
@@ -54,10 +62,10 @@ absl::Status GraphKeeper::Insert(Graph& graph, const View& view, std::span<const
 
 absl::Status GraphKeeper::LinkPending(const View& view) {
   context_.Announce(UpkeepStep::kLink);
-  const std::span<const Slot> slots = OneStepOf(view.pending.slots());
+  const std::vector<Slot> slots = SpreadOver(view.pending.slots());
   SIXHOP_RETURN_IF_ERROR(Insert(graph_, view, slots));
   if (rebuild_) rebuild_->slots.insert(rebuild_->slots.end(), slots.begin(), slots.end());
-  context_.memory.PublishGraph(graph_, slots.size());
+  context_.memory.PublishGraph(graph_, slots);
   return absl::OkStatus();
 }
 
@@ -121,7 +129,7 @@ void GraphKeeper::RenewStarts(const View& view) {
   std::vector<Slot> nodes = view.searchable->Members();
   std::erase_if(nodes, [&](Slot slot) { return graph_.role(slot) != Graph::Role::kNode; });
   graph_.set_starts(FindLongest(view.vectors, std::move(nodes)));
-  context_.memory.PublishGraph(graph_, 0);
+  context_.memory.PublishGraph(graph_);
 }
 
 void GraphKeeper::BeginRebuild(const View& view) {
@@ -129,6 +137,7 @@ void GraphKeeper::BeginRebuild(const View& view) {
   view.searchable->ForEach([&](Slot slot) {
     if (graph_.role(slot) != Graph::Role::kAbsent) rebuild_->slots.push_back(slot);
   });
+  std::ranges::shuffle(rebuild_->slots, std::minstd_rand());
 }
 
 absl::Status GraphKeeper::RebuildSome(const View& view) {
@@ -147,7 +156,7 @@ absl::Status GraphKeeper::RebuildSome(const View& view) {
   repairs_.unchecked_changes += graph_.size();
   dead_count_ += std::exchange(kept_dead_, 0);
   RenewStarts(view);
-  context_.memory.PublishGraph(graph_, 0);
+  context_.memory.PublishGraph(graph_);
   return absl::OkStatus();
 }
 

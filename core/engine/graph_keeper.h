@@ -29,7 +29,7 @@ class GraphKeeper {
   // Thread-safe.
   uint64_t distance_count() const { return distance_count_; }
 
-  // Links the oldest pending vectors.
+  // Links some of the pending vectors.
   absl::Status LinkPending(const View& view);
 
   // Takes over the dead slots that no reader sees, and returns how many wait for a sweep.

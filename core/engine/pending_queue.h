@@ -24,8 +24,18 @@ class PendingQueue {
     room_ -= added.size();
   }
 
-  void PopFront(size_t count) {
-    slots_ = slots_.subspan(count);
+  // Removes these slots, which are in the queue in this order.
+  void Remove(std::span<const Slot> gone) {
+    if (gone.empty()) return;
+    if (gone.back() == slots_[gone.size() - 1]) {
+      slots_ = slots_.subspan(gone.size());
+    } else {
+      KeepIf([&](Slot slot) {
+        if (gone.empty() || slot != gone.front()) return true;
+        gone = gone.subspan(1);
+        return false;
+      });
+    }
     if (slots_.empty()) *this = {};
   }
 

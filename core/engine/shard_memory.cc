@@ -79,10 +79,10 @@ std::vector<Slot> ShardMemory::TakeFree() {
   return reclaimer_.TakeFree();
 }
 
-void ShardMemory::PublishGraph(const Graph& graph, size_t linked) {
+void ShardMemory::PublishGraph(const Graph& graph, std::span<const Slot> linked) {
   Update([&](View& view) {
     view.graph = graph;
-    view.pending.PopFront(linked);
+    view.pending.Remove(linked);
   });
 }
 

@@ -59,8 +59,8 @@ class ShardMemory {
   void Publish(std::span<const Slot> added_vectors, std::vector<Slot> died);
   std::vector<Slot> TakeFree();
 
-  // For upkeep. The graph now holds the first `linked` pending slots.
-  void PublishGraph(const Graph& graph, size_t linked);
+  // For upkeep. The graph now holds these pending slots, given in the order of the queue.
+  void PublishGraph(const Graph& graph, std::span<const Slot> linked = {});
   // The graph now lacks these dead slots.
   void PublishSweep(const Graph& graph, const Bitset& swept);
   std::vector<Slot> TakeUnseen();

@@ -8,10 +8,12 @@
 namespace sixhop {
 namespace {
 
-constexpr uint32_t kDescentEf = 2;
 constexpr float kDescentMargin = 0.1F;
+// The upper layers get this much smaller a pool than the layers that are linked.
+constexpr uint32_t kEfPerDescentEf = 6;
 // A node that so small a search finds is not lost.
 constexpr uint32_t kLostEf = 16;
+constexpr size_t kMaxExitCandidates = 48;
 
 struct Scratch {
   Scorer scorer;
@@ -22,9 +24,27 @@ struct Scratch {
   bool found_self = false;  // In the base layer.
   std::vector<Candidate> candidates;
   std::vector<Link> links;
+  std::vector<Slot> above;  // The nodes met in the layer above.
+  std::vector<float> scores;
 
   uint64_t distance_count() const {
     return scorer.counts().code + scorer.counts().exact + pruner.distance_count();
+  }
+
+  // In a large cluster a search finds nothing else, but the sparser layer above has met others.
+  void AddExits(std::vector<Candidate>& nearest, Slot self) {
+    if (nearest.empty() || !walker.pool().full()) return;
+    const size_t count = nearest.size();
+    const float beyond = nearest.back().score;
+    scores.resize(above.size());
+    scorer.Score(above, scores.data());
+    for (size_t i = 0; i < above.size(); ++i) {
+      if (scores[i] > beyond && above[i] != self) nearest.push_back({scores[i], {above[i], false}});
+    }
+    const auto exits = std::span(nearest).subspan(count);
+    const size_t kept = std::min(exits.size(), kMaxExitCandidates);
+    std::ranges::partial_sort(exits, exits.begin() + kept, {}, &Candidate::score);
+    nearest.resize(count + kept);
   }
 
   void ReadLinks(LinkList list) {
@@ -99,8 +119,10 @@ void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, ui
   work->scorer.AimAtStored(vectors_, slot);
   while (true) {
     work->walker.Start(graph_, entry, graph_.size(), work->scorer);
-    work->walker.DescendTo(top_layer, kDescentEf, kDescentMargin);
+    work->walker.DescendTo(top_layer, ef / kEfPerDescentEf, kDescentMargin);
     for (int layer = top_layer; layer >= 0; --layer) {
+      const std::span<const Slot> above = work->walker.met();
+      work->above.assign(above.begin(), above.end());
       work->walker.Walk(layer, effort);
       const Pool& pool = work->walker.pool();
       std::vector<Candidate>& found = work->found[layer];
@@ -109,6 +131,7 @@ void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, ui
         if (pool.slot(i) != slot) found.push_back({pool.score(i), {pool.slot(i), false}});
       }
       work->found_self = found.size() < pool.size();
+      work->AddExits(found, slot);
     }
     if (!work->walker.NeedsRefining()) return;
     work->scorer.Refine();
@@ -181,6 +204,8 @@ void Linker::AnchorIfLost(Slot node) {
   Work work(*this);
   FindNeighbours(work, node, Entry(), 0, kLostEf);
   if (work->found_self) return;
+  // One anchor leads on from where that search was stuck, and one from the nearest node there is.
+  AnchorAtFirst(work, node, work->found[0]);
   FindNeighbours(work, node, Entry(), 0, ef_construction_);
   AnchorAtFirst(work, node, work->found[0]);
 }

@@ -25,7 +25,7 @@ class Linker {
 
   // Anchors a node at the nearest of its own neighbours that has room. Returns whether one had.
   bool AnchorAtNeighbour(Slot node);
-  // Anchors a node at the nearest that a search for it finds, unless that search finds the node.
+  // Gives a node more anchors if a small search for it misses it.
   void AnchorIfLost(Slot node);
   // Anchors a node at a member of `reachable`, a near one if any has room.
   void AnchorAmong(Slot node, const Bitset& reachable);

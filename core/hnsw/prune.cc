@@ -11,9 +11,11 @@ constexpr float kCoverFactor = 1.1F;
 // The near candidate whose score says how fine the comparisons must be.
 constexpr size_t kTypicalRank = 4;
 
-bool NeedOriginals(const VectorTable& vectors, Slot node, std::span<const Candidate> sorted) {
-  const size_t rank = std::min(kTypicalRank, sorted.size() / 2);
-  return !sorted.empty() && !Scorer::PeerCodesResolve(vectors, node, sorted[rank].score);
+// A candidate that scores this many times the typical one leads out of the node's cluster.
+constexpr float kExitFactor = 3;
+
+float TypicalScore(std::span<const Candidate> sorted) {
+  return sorted.empty() ? 0 : sorted[std::min(kTypicalRank, sorted.size() / 2)].score;
 }
 
 }  // namespace
@@ -43,7 +45,9 @@ std::span<const Link> Pruner::Extend(const VectorTable& vectors, Slot node,
                                      std::span<const Candidate> kept,
                                      std::vector<Candidate>& candidates, size_t limit) {
   std::ranges::sort(candidates, {}, &Candidate::score);
-  const bool refined = NeedOriginals(vectors, node, candidates);
+  const float typical = TypicalScore(candidates);
+  const bool refined = !Scorer::PeerCodesResolve(vectors, node, typical);
+  const auto is_inside = [&](const Candidate& c) { return c.score <= kExitFactor * typical; };
   chosen_.clear();
   for (const Candidate& link : kept) {
     chosen_.push_back(link.link);
@@ -52,9 +56,13 @@ std::span<const Link> Pruner::Extend(const VectorTable& vectors, Slot node,
   size_t anchors = std::ranges::count_if(candidates, [](Candidate c) { return c.link.anchor(); });
   for (size_t i = 0; i < candidates.size() && chosen_.size() < limit; ++i) {
     const Candidate candidate = candidates[i];
+    const size_t exits = is_inside(candidate)
+                             ? candidates.end() - std::partition_point(candidates.begin() + i,
+                                                                       candidates.end(), is_inside)
+                             : 0;
     if (candidate.link.anchor()) {
       --anchors;
-    } else if (chosen_.size() + anchors >= limit) {
+    } else if (chosen_.size() + anchors + std::min(exits, limit / 2) >= limit) {
       continue;
     }
     chosen_.push_back(candidate.link);

@@ -15,7 +15,9 @@ struct Candidate {
 };
 
 // Chooses a node's links so that they lead in different directions: a candidate is passed over if a
-// nearer link that was chosen lies closer to it than the node does. One thread uses it at a time.
+// nearer link that was chosen lies closer to it than the node does. Up to half of the room is kept
+// for links out of the node's cluster, which the many inside it would otherwise crowd out. One
+// thread uses it at a time.
 class Pruner {
  public:
   // Appends the links to `candidates`, with their scores from `node`.

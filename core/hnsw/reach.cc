@@ -58,7 +58,8 @@ std::vector<Slot> FindRemote(const Graph& graph) {
   }
   std::vector<Slot> remote;
   for (Slot node = 0; node < graph.size(); ++node) {
-    if (graph.role(node) == Graph::Role::kNode && links_to[node] <= kMaxLinksToRemoteNode) {
+    if (graph.role(node) == Graph::Role::kNode &&
+        (links_to[node] <= kMaxLinksToRemoteNode || graph.level(node) > 0)) {
       remote.push_back(node);
     }
   }

@@ -14,7 +14,8 @@ Bitset FindReachable(const Graph& graph);
 // Anchors nodes until all are reachable.
 void ConnectUnreachable(Linker& linker);
 
-// The nodes with so few links to them that a search may pass them by.
+// The nodes that a search might miss: those with few links to them, and those of the upper layers,
+// which stand for their clusters.
 std::vector<Slot> FindRemote(const Graph& graph);
 
 }  // namespace sixhop

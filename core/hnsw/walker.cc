@@ -23,6 +23,7 @@ void Walker::Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer)
   limit_ = std::min(limit, graph.size());
   top_layer_ = graph.level(entry);
   std::fill_n(hops_, top_layer_ + 1, 0);
+  visited_.Reset(limit_);
   pool_.Clear();
   pool_.Restart(1);
   pool_.Insert(scorer.Score(entry), entry);
@@ -61,7 +62,7 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
 }
 
 bool Walker::Extend() {
-  const size_t recent = 1 + effort_.k / kMatchesPerLateGain;
+  const size_t recent = 1 + std::min<size_t>(effort_.k, gain_hops_.size()) / kMatchesPerLateGain;
   if (gain_hops_.size() < recent || pool_.full()) return false;
   const float wanted = effort_.patience * gain_hops_[gain_hops_.size() - recent];
   if (wanted <= hops_[0] || passed_over_.empty()) return false;

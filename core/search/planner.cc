@@ -68,7 +68,8 @@ Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, d
     effort.upper_margin = kUpperMargin;
     effort.patience = kPatience;
     // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
-    effort.margin = kMargin * std::pow(std::min(1.0, 10 * share / expected), 0.25);
+    const double nodes = (options.max_distance ? kMinWatchedMatches : k) / share;
+    effort.margin = kMargin * std::pow(std::min(1.0, kMinWatchedMatches / nodes), 0.25);
   }
   walk.cost = effort.ef * kScoresPerHop * kWalkScoreCost + census.pending;
   return walk;

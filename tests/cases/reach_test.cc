@@ -91,6 +91,30 @@ TEST_P(Case, InsertionOrderCutsNoClusterOff) {
   }
 }
 
+TEST_P(Case, RowsOfLateSmallClustersFindThemselves) {
+  const Rows centres = random_.Gaussian(40, 24, 3);
+  auto collection = Load(MakePoints(random_.Around(centres, 10'000, 1)));
+  Settle(collection);
+  Rows late = random_.Around(centres, 4000, 1);
+  const Rows offset = random_.Gaussian(1, 24, 5);
+  for (auto& row : late) {
+    for (size_t i = 0; i < row.size(); ++i) row[i] += offset[0][i];
+  }
+  collection.Put(MakePoints(late, 10'000));
+  Settle(collection);
+  late.resize(1000);
+  EXPECT_GE(collection.Measure(late, {.k = 1}).recall, 0.995);
+}
+
+TEST_P(Case, GroupsOfNearCopiesInOrderWithTheQueryInNone) {
+  Rows rows;
+  for (const auto& centre : random_.Gaussian(300, 64)) {
+    const Rows group = random_.Around({centre}, 40, 0.01);
+    rows.insert(rows.end(), group.begin(), group.end());
+  }
+  ExpectTargetRecall(Load(MakePoints(rows), Metric::kCosine), random_.Gaussian(kQueries, 64));
+}
+
 TEST_P(Case, SmallClustersBesideALargeOneAreFound) {
   const Rows centres = random_.Gaussian(50, 32, 10);
   auto collection = Load(MakePoints(random_.Gaussian(5000, 32)));
