@@ -168,6 +168,13 @@ def test_an_unclear_selection_deletes_nothing(docs, selection):
     assert docs.count() == 1
 
 
+def test_a_number_under_id_is_refused(docs):
+    docs.upsert([1, 2, 3], [ONE] * 3)
+    with pytest.raises(InvalidArgumentError, match='ids are text: "1"'):
+        docs.delete(filter={"$or": [{"$id": {"$nin": [1, 2]}}]})
+    assert docs.delete(filter={"$id": {"$nin": ["1", "2"], "$exists": True}}) == 1
+
+
 def test_a_batch_applies_in_order_or_not_at_all(docs):
     docs.upsert(["old1", "old2"], [ONE, ONE], [{"doc": 1}] * 2)
     replace = [Delete(filter={"doc": 1}), Upsert(["new"], [ONE], [{"doc": 1}])]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from sixhop import _reader
-from sixhop._encode import Ids, Json, build, encode_id, encode_json
+from sixhop._encode import Ids, Json, build, encode_filter, encode_id
 from sixhop._operations import Delete, Operation, UpdatePayload, Upsert, UpsertMode
 from sixhop._pipeline import Progress
 from sixhop._results import CollectionInfo, Point, SearchResult, decode_collection
@@ -144,7 +144,7 @@ class AsyncCollection:
         request = build(
             point_pb2.ScrollRequest,
             collection=self.name,
-            filter=encode_json("filter", filter),
+            filter=encode_filter(filter),
             after=encode_id(after),
             vectors=format_of(with_vectors),
             omit_payload=not with_payload,
@@ -153,9 +153,7 @@ class AsyncCollection:
 
     async def count(self, filter: Json | None = None, *, timeout: float | None = None) -> int:
         """Counts the matching points, exactly."""
-        request = build(
-            point_pb2.CountRequest, collection=self.name, filter=encode_json("filter", filter)
-        )
+        request = build(point_pb2.CountRequest, collection=self.name, filter=encode_filter(filter))
         return (await self._transport.call(point_pb2.CountResponse, request, timeout)).count
 
     async def search(

@@ -118,6 +118,25 @@ def encode_json(field: str, value: Json | None) -> str:
     raise InvalidArgumentError(f"{field}[{quote(key)}] is not JSON: {problem}")
 
 
+def encode_filter(value: Json | None) -> str:
+    """Like encode_json. Refuses a number under `$id`, which `$nin` would let match every point."""
+    text = encode_json("filter", value)
+    if '"$id"' in text:
+        _refuse_numeric_ids(json.loads(text), under_id=False)
+    return text
+
+
+def _refuse_numeric_ids(value: object, under_id: bool) -> None:
+    if isinstance(value, dict):
+        for key, member in value.items():
+            _refuse_numeric_ids(member, under_id or key == "$id")
+    elif isinstance(value, list):
+        for item in value:
+            _refuse_numeric_ids(item, under_id)
+    elif under_id and type(value) in (int, float):
+        raise InvalidArgumentError(f'filter["$id"] has the number {value}; ids are text: "{value}"')
+
+
 def row_error(row: int, ids: list[str] | None, problem: str) -> InvalidArgumentError:
     """Names a row as the server does."""
     place = f"row {row}" if ids is None else f"row {row} (id {quote(ids[row])})"

@@ -9,7 +9,17 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
-from sixhop._encode import Ids, Json, Sizes, build, choose, encode_ids, encode_json, encode_payloads
+from sixhop._encode import (
+    Ids,
+    Json,
+    Sizes,
+    build,
+    choose,
+    encode_filter,
+    encode_ids,
+    encode_json,
+    encode_payloads,
+)
 from sixhop._vectors import FLOAT32, Vectors, as_matrix, check_norms, to_bytes
 from sixhop.errors import InvalidArgumentError
 from sixhop.v1 import point_pb2 as pb
@@ -137,7 +147,7 @@ class _Selection(Write):
         if operation.ids is None and operation.filter is None and not operation.all:
             raise InvalidArgumentError("no points are named; pass ids, filter or all=True")
         self.ids, self.sizes = encode_ids(() if operation.ids is None else operation.ids)
-        self._fields = {"filter": encode_json("filter", operation.filter), "all": operation.all}
+        self._fields = {"filter": encode_filter(operation.filter), "all": operation.all}
         self._message: type[Message]
         if isinstance(operation, Delete):
             self.batch_field, self.reply = "delete", pb.DeleteResponse

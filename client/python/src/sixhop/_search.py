@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from sixhop._encode import Json, build, encode_json, refuse_unsupported
+from sixhop._encode import Json, build, encode_filter, refuse_unsupported
 from sixhop._vectors import format_of
 from sixhop.v1 import search_pb2
 
@@ -37,7 +37,7 @@ def encode_options(
     return build(
         search_pb2.SearchOptions,
         k=k,
-        filter=encode_json("filter", filter),
+        filter=encode_filter(filter),
         max_distance=max_distance,
         ef=ef,
         exact=bool(exact),
