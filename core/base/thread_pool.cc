@@ -65,10 +65,12 @@ void ThreadPool::Submit(std::function<void()> task, Clock::time_point not_before
   changed_.notify_one();
 }
 
-void ThreadPool::ParallelFor(size_t count, size_t grain, const std::function<void(size_t)>& work) {
+void ThreadPool::ParallelFor(size_t count, size_t grain, const std::function<void(size_t)>& work,
+                             const std::function<void()>& first) {
   const auto loop = std::make_shared<Loop>(count, grain, &work);
   const size_t parts = std::min(size_, (count + grain - 1) / grain);
   for (size_t i = 1; i < parts; ++i) Submit([loop] { loop->Help(); });
+  if (first) first();
   loop->Help();
   for (size_t done = 0; (done = loop->done.load()) < count;) loop->done.wait(done);
 }

@@ -31,8 +31,10 @@ class ThreadPool {
   void Submit(std::function<void()> task, Clock::time_point not_before = Clock::now());
 
   // Calls `work` for each index below `count`, `grain` indexes at a time, on the calling thread
-  // and on the threads that are idle. Returns when all calls have.
-  void ParallelFor(size_t count, size_t grain, const std::function<void(size_t)>& work);
+  // and on the threads that are idle. Returns when all calls have. The calling thread runs `first`
+  // before it joins in.
+  void ParallelFor(size_t count, size_t grain, const std::function<void(size_t)>& work,
+                   const std::function<void()>& first = nullptr);
 
  private:
   void Run();

@@ -62,7 +62,7 @@ Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
                  [this](std::vector<std::string> fields) {
                    Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
                  }),
-      writer_(store, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
+      writer_(store, threads, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
       context_{store,
                threads,
                options,

@@ -13,6 +13,7 @@ namespace {
 
 // A group stops growing here, so that a small write does not wait for a great many large ones.
 constexpr size_t kMaxGroupBytes = size_t{16} << 20;
+constexpr size_t kRowsPerTask = 128;
 constexpr size_t kGuessedPayloadBytes = size_t{16} << 10;
 
 // What a request adds to its group. A patch's size is not known until it is resolved.
@@ -152,11 +153,19 @@ absl::Status Writer::Commit(std::span<const Staging::Entry> entries) {
     const Slot slot = prepared.slots[i].new_slot = contents.free_slots.back();
     contents.free_slots.pop_back();
     contents.points.Put(slot, row.id, row.version);
-    if (!row.vector.empty()) contents.vectors.Put(slot, row.vector);
   }
 
   memory_.BeginCommit();
-  if (const absl::Status status = store_.Commit(shard_, change); !status.ok()) {
+  absl::Status status;
+  // Idle threads fill in the vectors of a large write while this one commits it.
+  threads_.ParallelFor(
+      change.rows.size(), kRowsPerTask,
+      [&](size_t i) {
+        const std::span<const float> vector = change.rows[i].vector;
+        if (!vector.empty()) contents.vectors.Put(prepared.slots[i].new_slot, vector);
+      },
+      [&] { status = store_.Commit(shard_, change); });
+  if (!status.ok()) {
     for (SlotChange& slot : prepared.slots) {
       slot.payload = prepared.owned_payloads.emplace_back(slot.payload);
     }

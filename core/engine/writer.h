@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/thread_pool.h"
 #include "core/engine/staging.h"
 
 namespace sixhop {
@@ -18,9 +19,10 @@ namespace sixhop {
 class Writer {
  public:
   // `published` is called after each change becomes visible, before it is acknowledged.
-  Writer(Store& store, ShardId shard, ShardMemory& memory, const Selecting& selecting,
-         std::function<void()> published)
+  Writer(Store& store, ThreadPool& threads, ShardId shard, ShardMemory& memory,
+         const Selecting& selecting, std::function<void()> published)
       : store_(store),
+        threads_(threads),
         shard_(shard),
         memory_(memory),
         selecting_(selecting),
@@ -52,6 +54,7 @@ class Writer {
   absl::Status Settle();
 
   Store& store_;
+  ThreadPool& threads_;
   const ShardId shard_;
   ShardMemory& memory_;
   const Selecting& selecting_;
