@@ -109,7 +109,7 @@ absl::Status Update(const CallContext& call, const v1::UpdateRequest& request,
 absl::Status Rebuild(const CallContext& call, const v1::RebuildRequest& request,
                      v1::RebuildResponse& /*response*/) {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.name()));
-  return collection.Rebuild();
+  return collection.Rebuild(call.cancellation);
 }
 
 absl::Status Drop(const CallContext& call, const v1::DropRequest& request,

@@ -13,7 +13,6 @@
 #include <deque>
 #include <thread>
 
-#include "server/load_watch.h"
 #include "server/logging.h"
 #include "server/wire.h"
 
@@ -60,7 +59,6 @@ struct Host {
   Engine& engine;
   std::array<WorkerPool, 3> pools;  // By Lane.
   WorkerPool parked;
-  LoadWatch loads;
   std::atomic<bool> draining = false;
   std::atomic<size_t> admitted_calls = 0;
   std::atomic<size_t> calls = 0;  // With those that wait for a request.
@@ -179,9 +177,9 @@ class Call {
     absl::Status status = CheckCaller();
     if (status.ok() && request_ == nullptr) status = Parse();
     if (!status.ok()) return Fail(status);
-    if (method().collection_of != nullptr &&
-        route_.host.loads.IsLoading(route_.host.engine, method().collection_of(*request_))) {
-      return Park();
+    if (method().collection_of != nullptr) {
+      const auto collection = route_.host.engine.Find(method().collection_of(*request_));
+      if (collection.ok() && collection->loading()) return Park();
     }
     Answer();
   }

@@ -17,6 +17,10 @@ constexpr size_t kQueriesPerTask = 8;
 
 uint32_t Collection::dimension() const { return shard_->initial_config().dimension; }
 
+bool Collection::loading() const {
+  return !shard_->ready() && shard_->Describe().state == CollectionState::kLoading;
+}
+
 absl::StatusOr<std::vector<uint64_t>> Collection::Write(std::span<const Operation> operations,
                                                         const Cancellation& cancellation) const {
   SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
@@ -90,8 +94,8 @@ bool Collection::IsQuick(const SearchOptions& options) const {
   return shard_->ready() && IsQuickSearch(shard_->memory(), options);
 }
 
-absl::Status Collection::Rebuild() const {
-  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady({}));
+absl::Status Collection::Rebuild(const Cancellation& cancellation) const {
+  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
   SIXHOP_RETURN_IF_ERROR(shard_->memory().CheckOpen());
   shard_->RequestRebuild();
   return absl::OkStatus();

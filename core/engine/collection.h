@@ -29,6 +29,8 @@ class Collection {
   explicit Collection(std::shared_ptr<Shard> shard) : shard_(std::move(shard)) {}
 
   uint32_t dimension() const;
+  // Whether a call would wait for the collection to load.
+  bool loading() const;
 
   // Applies the operations in order, all or none, and returns how many points each changed. Blocks
   // until they are synced and searchable; concurrent calls share a sync.
@@ -59,7 +61,7 @@ class Collection {
   bool IsQuick(const SearchOptions& options) const;
 
   // Starts building a new graph beside the one that serves.
-  absl::Status Rebuild() const;
+  absl::Status Rebuild(const Cancellation& cancellation = {}) const;
 
   // Blocks until CollectionInfo::indexed holds.
   absl::Status WaitIndexed(const Cancellation& cancellation = {}) const;

@@ -54,7 +54,7 @@ absl::Status BuildFieldIndexes(const ShardContext& context, std::vector<std::str
   lock.unlock();
 
   context.Announce(UpkeepStep::kIndexField);
-  const absl::Status status = Fill(context, reading);
+  absl::Status status = Fill(context, reading);
 
   lock.lock();
   if (!status.ok()) {

@@ -71,8 +71,8 @@ absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = nearest[i].slot;
   SIXHOP_ASSIGN_OR_RETURN(Page page, ReadPoints(selection_.reading, slots, options_.projection));
   std::vector<Point>& points = page.points;
-  if ((reply_bytes_ += page.bytes) > options_.projection.max_bytes ||
-      points.size() < slots.size()) {
+  const size_t reply_bytes = reply_bytes_ += page.bytes;
+  if (reply_bytes > options_.projection.max_bytes || points.size() < slots.size()) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "the reply would pass ", options_.projection.max_bytes,
         " bytes; lower k, send fewer queries, leave out vectors or payloads, or raise both "

@@ -5,3 +5,8 @@ target_compile_definitions(
   PRIVATE HWY_WANT_AVX3_DL
           "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_options(sixhop_simd PRIVATE -O3)
+if(SIXHOP_SANITIZE MATCHES "address")
+  # ASan still checks every load and store. These checks would keep the sums out of registers.
+  target_compile_options(sixhop_simd PRIVATE -fno-sanitize-address-use-after-scope
+                                             -fno-sanitize=pointer-overflow,null,object-size,bounds)
+endif()

@@ -61,6 +61,7 @@ TEST(FieldIndexes, MoreFieldsThanTheLimitSettle) {
   for (const size_t fields : {kMaxIndexedFields + 1, 5 * kMaxIndexedFields}) {
     IndexedPoints points;
     std::vector<Filter> filters;
+    filters.reserve(fields);
     for (size_t i = 0; i < fields; ++i) filters.push_back(OnField(i));
     size_t late_builds = 0;
     for (int round = 0; round < 20; ++round) {

@@ -91,7 +91,7 @@ TEST(Parse, HoldsTheDepthLimit) {
   for (const std::string& padding : {std::string(), std::string(2 * kMaxFilterValues, ' ')}) {
     const auto nestings = [&](size_t depth) {
       const auto around = [&](const char* open, const std::string& core, const char* close) {
-        return Repeated(open, depth - 1) + core + padding + Repeated(close, depth - 1);
+        return Repeated(open, depth - 1).append(core).append(padding) + Repeated(close, depth - 1);
       };
       return std::vector{around(R"({"$not":)", R"({"a":1})", "}"),
                          around(R"({"$and":[)", R"({"a":{"$in":[1]}})", "]}"),

@@ -171,8 +171,8 @@ TEST_P(KernelsTest, EstimateMatchesPlainLoopsForEveryBatchSize) {
     std::vector<uint8_t> codes(kRows * n / 2);
     for (uint8_t& byte : codes) byte = random_();
     std::fill_n(codes.begin(), n / 2, 255);  // With the second query, the largest sum there is.
-    std::vector<CodeFactors> factors;
-    for (size_t row = 0; row < kRows; ++row) factors.push_back({1.0F + row, 0.25F * (row + 1)});
+    std::vector<CodeFactors> factors(kRows);
+    for (size_t row = 0; row < kRows; ++row) factors[row] = {1.0F + row, 0.25F * (row + 1)};
     std::vector<int8_t> mixed(n);
     for (int8_t& byte : mixed) byte = static_cast<int>(random_() % 255) - 127;
 
