@@ -184,8 +184,11 @@ std::string_view WithoutBrackets(std::string_view text) {
 
 size_t ParsePaddedFloats(std::span<const std::string_view> texts, char point, float* values) {
   static_assert(kQuickScanBytes <= Input::kPaddingBytes);
-  for (size_t i = 0; i < texts.size(); ++i) {
-    if (ParseShort(texts[i], point, values[i])) continue;
+  // Where lengths are mixed, the branch between the two paths costs more than the short one saves.
+  constexpr size_t kMaxLongNumbers = 4;
+  for (size_t i = 0, long_numbers = 0; i < texts.size(); ++i) {
+    if (long_numbers < kMaxLongNumbers && ParseShort(texts[i], point, values[i])) continue;
+    ++long_numbers;
     const char* begin = texts[i].data();
     if (ScanQuickly(begin, point, values[i]) != begin + texts[i].size() &&
         !ParseFloat(Trim(texts[i]), point, values[i])) {
