@@ -69,10 +69,11 @@ absl::Status Importer::Run(const std::function<void()>& on_batch) {
     status.Update(batch.status());
     if (!status.ok() || batch->empty()) break;
     status = Start(*std::move(batch), pipeline);
-    on_batch();
+    if (rows_written_ + rows_present_ > 0) on_batch();
   }
   // A request's failure concerns an earlier row than the reader's.
   RETURN_IF_ERROR(pipeline.Drain());
+  on_batch();
   return status;
 }
 

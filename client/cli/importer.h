@@ -31,7 +31,7 @@ class Importer {
   Importer(const Context& context, std::string collection, formats::Reader& reader,
            ImportOptions options);
 
-  // Calls `on_batch` after each batch that it reads. Returns when no request is under way. A
+  // Calls `on_batch` as rows go in, and at the end. Returns when no request is under way. A
   // failure that concerns a row names its place in the file.
   absl::Status Run(const std::function<void()>& on_batch);
 
