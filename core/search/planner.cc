@@ -27,7 +27,7 @@ constexpr uint32_t kProbeEf = 16;
 // Leaps connect the matches if a node has about a list's worth of them within two hops. Where they
 // are many, scoring the few bridges is cheaper.
 constexpr double kMinLeapShare = 0.03;
-constexpr double kMaxLeapShare = 0.2;
+constexpr double kMaxLeapShare = 0.3;
 // A leap meets more matches than a hop does.
 constexpr float kLeapEffortShare = 0.7F;
 // Far fewer matches than usual around the query mean that the filter follows the data.
@@ -41,7 +41,11 @@ constexpr double kScoresPerHop = 16;
 constexpr double kLeapCost = 3;  // Times a hop.
 constexpr double kProbeCost = 2'000;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
-constexpr double kMaxWastedShare = 0.3;
+// Its last scores cost about twice the usual, because its pool has grown long.
+constexpr double kMaxWastedShare = 0.2;
+// Leaps are tried only where the matches look normal, so they may always run to this many times
+// their usual cost.
+constexpr double kMinLeapAllowance = 4;
 // A scan may cost this many times the walk whose answer it makes sure of.
 constexpr double kMaxScanToWalkCost = 4;
 
@@ -102,9 +106,8 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   if (!census.local_share && share < kMaxLeapShare) {
     if (budget < 2 * kProbeCost + census.pending) return scan;
     walk.probe = true;
-    walk.effort.k = 1;
     walk.effort.from_starts = false;
-    walk.effort.ef = walk.effort.capacity = kProbeEf;
+    walk.effort.k = walk.effort.ef = walk.effort.capacity = kProbeEf;
     walk.effort.margin = walk.effort.patience = 0;
     return walk;
   }
@@ -112,7 +115,7 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   if (local_share >= std::max(kMinLeapShare, kMinLocalToGlobalShare * share) &&
       local_share < 1.5 * kMaxLeapShare && share < kMaxLeapShare) {
     walk = PlanLeaps(census, options, k);
-    walk.effort.max_scores = scan.cost / kWalkScoreCost;
+    walk.effort.max_scores = std::max(budget, kMinLeapAllowance * walk.cost) / kWalkScoreCost;
     return walk.cost < scan.cost / 2 ? walk : scan;
   }
   if (walk.cost + kProbeCost >= budget) return scan;

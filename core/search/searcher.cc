@@ -31,6 +31,8 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
     if (!answered) diagnostics.plan = Plan::kWalkThenScan;
   }
   if (!answered) {
+    // A scan is right on codes however coarse they are, and faster than on originals.
+    if (scorer_.refined()) scorer_.Aim(space.vectors, query);
     shortlist_.Start(scorer_, space.points, k, max_distance);
     SIXHOP_RETURN_IF_ERROR(ScanMatches(space, route.plan == Plan::kExact, cancellation));
   }
