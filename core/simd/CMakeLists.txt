@@ -3,6 +3,7 @@ sixhop_library(sixhop_simd LINK PkgConfig::hwy)
 target_compile_definitions(
   sixhop_simd
   PRIVATE HWY_WANT_AVX3_DL
+          HWY_COMPILE_ALL_ATTAINABLE
           "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_options(sixhop_simd PRIVATE -O3)
 if(SIXHOP_SANITIZE MATCHES "address")
