@@ -14,6 +14,10 @@ constexpr size_t kWidePoolFactor = 4;
 constexpr uint32_t kMaxUpperPool = 128;
 // Of so many matches, one may be found late without prolonging the walk.
 constexpr uint32_t kMatchesPerLateGain = 20;
+// So many best nodes within this share of the margin are one group, and widen it by this factor.
+constexpr size_t kGroupNodes = 10;
+constexpr float kMaxGroupSpread = 0.25F;
+constexpr float kGroupMarginFactor = 1.8F;
 
 }  // namespace
 
@@ -57,7 +61,7 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   }
   do {
     if (!(effort.leap ? Leap() : Step(layer))) return false;
-  } while (effort.patience > 0 && Extend());
+  } while (effort.patience > 0 && (Extend() || Widen()));
   return true;
 }
 
@@ -73,6 +77,22 @@ bool Walker::Extend() {
   for (const auto& [score, slot] : std::span(best, added)) pool_.Insert(score, slot);
   passed_over_.erase(best, passed_over_.end());
   effort_.ef = pool_.size();
+  Trim();
+  return true;
+}
+
+bool Walker::Widen() {
+  if (!effort_.widen || kth_ == kInfinity || pool_.size() < kGroupNodes || pool_.full())
+    return false;
+  const float margin = reach_ - kth_;
+  if (pool_.score(kGroupNodes - 1) - pool_.score(0) >= kMaxGroupSpread * margin) return false;
+  effort_.widen = false;
+  effort_.margin *= kGroupMarginFactor;
+  reach_ = kth_ + kGroupMarginFactor * margin;
+  std::erase_if(passed_over_, [&](const std::pair<float, Slot>& entry) {
+    if (entry.first <= reach_) pool_.Insert(entry.first, entry.second);
+    return entry.first <= reach_;
+  });
   Trim();
   return true;
 }

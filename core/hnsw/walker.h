@@ -50,6 +50,9 @@ struct Effort {
   // While the k best matches keep changing, ef grows: until the walk has made this many times the
   // hops that it took to find them. With 0, ef is fixed.
   float patience = 0;
+  // With patience, widens the margin where the best nodes are nearly equal. The nodes within it are
+  // then a few groups of near-copies, which lead to few others.
+  bool widen = false;
   // The most nodes within reach that the pool holds. At least ef.
   uint32_t capacity = 1;
   // Scores matches alone, and leaps over each other neighbour to the matches among its own.
@@ -99,6 +102,8 @@ class Walker {
   bool Leap();
   // Raises ef and refills the pool, if the walk has not been patient enough.
   bool Extend();
+  // Widens the margin once and refills the pool, if the best nodes are one tight group.
+  bool Widen();
   // Expands the best node, and starts loading the codes of its new neighbours.
   void Fetch(int layer);
   // Scores the slots, and keeps those that beat the threshold.

@@ -71,6 +71,7 @@ Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, d
   if (!options.ef || census.filtered) {
     effort.upper_margin = kUpperMargin;
     effort.patience = kPatience;
+    effort.widen = !census.filtered;
     // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
     const double nodes = (options.max_distance ? kMinWatchedMatches : k) / share;
     effort.margin = kMargin * std::pow(std::min(1.0, kMinWatchedMatches / nodes), 0.25);

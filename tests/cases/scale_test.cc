@@ -29,6 +29,15 @@ TEST_F(ScaleTest, DefaultEffortGrowsWithTheHardnessOfTheData) {
   }
 }
 
+TEST_F(ScaleTest, GroupsOfNearCopiesThatAreLinkedAsTheyCome) {
+  CheckedCollection collection(engine_, {"groups", 32, Metric::kCosine, {.graph_threshold = 0}});
+  for (size_t first = 0; first < 20'000; first += 200) {
+    collection.Put(MakePoints(random_.Around(random_.Gaussian(10, 32), 200, 0.05), first));
+    collection.WaitIndexed();
+  }
+  EXPECT_GE(collection.Measure(random_.Gaussian(500, 32)).recall, kTargetRecall);
+}
+
 TEST_F(ScaleTest, SelectiveFiltersAreWalkedAndFindCopies) {
   constexpr size_t kCount = 100'000;
   Rows rows = random_.Gaussian(kCount, 6);
