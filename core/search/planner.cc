@@ -31,7 +31,7 @@ constexpr double kMaxLeapShare = 0.3;
 // A leap meets more matches than a hop does.
 constexpr float kLeapEffortShare = 0.7F;
 // Far fewer matches than usual around the query mean that the filter follows the data.
-constexpr double kMinLocalToGlobalShare = 0.5;
+constexpr double kMinLocalToGlobalShare = 0.6;
 
 // Costs, in the time that a scan of all codes takes for one.
 constexpr double kScatteredCodeCost = 2;
@@ -113,8 +113,8 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
     return walk;
   }
   const double local_share = census.local_share.value_or(share);
-  if (local_share >= std::max(kMinLeapShare, kMinLocalToGlobalShare * share) &&
-      local_share < 1.5 * kMaxLeapShare && share < kMaxLeapShare) {
+  if (local_share < kMinLocalToGlobalShare * share) return scan;
+  if (local_share >= kMinLeapShare && local_share < 1.5 * kMaxLeapShare && share < kMaxLeapShare) {
     walk = PlanLeaps(census, options, k);
     walk.effort.max_scores = std::max(budget, kMinLeapAllowance * walk.cost) / kWalkScoreCost;
     return walk.cost < scan.cost / 2 ? walk : scan;
