@@ -69,6 +69,9 @@ class Collection {
   // Walks the whole graph and counts the live vectors that no path from the entry point reaches.
   absl::StatusOr<uint64_t> CountUnreachable() const;
 
+  // For the calls on a collection that other files of the engine define.
+  Shard& shard() const { return *shard_; }
+
  private:
   std::shared_ptr<Shard> shard_;
 };

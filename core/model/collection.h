@@ -12,10 +12,16 @@ namespace sixhop {
 
 enum class Metric { kCosine, kL2, kDot };
 
+// Where the original vectors are kept while a collection serves.
+enum class Memory { kResident, kCompact };
+
 struct CollectionOptions {
   uint32_t m = 16;
   uint32_t ef_construction = 128;
   uint64_t graph_threshold = 10'000;
+  float target_recall = 0.98F;
+  bool lsh = false;
+  Memory memory = Memory::kResident;
 
   bool operator==(const CollectionOptions&) const = default;
 };
@@ -25,10 +31,17 @@ struct OptionsUpdate {
   std::optional<uint32_t> m;
   std::optional<uint32_t> ef_construction;
   std::optional<uint64_t> graph_threshold;
+  std::optional<float> target_recall;
+  std::optional<bool> lsh;
+  std::optional<Memory> memory;
 
   CollectionOptions AppliedTo(const CollectionOptions& options) const {
-    return {m.value_or(options.m), ef_construction.value_or(options.ef_construction),
-            graph_threshold.value_or(options.graph_threshold)};
+    return {m.value_or(options.m),
+            ef_construction.value_or(options.ef_construction),
+            graph_threshold.value_or(options.graph_threshold),
+            target_recall.value_or(options.target_recall),
+            lsh.value_or(options.lsh),
+            memory.value_or(options.memory)};
   }
 };
 

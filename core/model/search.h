@@ -25,6 +25,7 @@ enum class Plan { kExact, kScan, kWalk, kFilteredWalk, kWalkThenScan };
 // The plan and the counts are always filled in; hops and seconds only on request.
 struct Diagnostics {
   Plan plan = Plan::kExact;
+  uint64_t sketch_distance_count = 0;
   uint64_t code_distance_count = 0;
   uint64_t exact_distance_count = 0;
   uint64_t vector_count = 0;
@@ -32,7 +33,9 @@ struct Diagnostics {
   std::vector<uint32_t> hops;
   double seconds = 0;
 
-  uint64_t distance_count() const { return code_distance_count + exact_distance_count; }
+  uint64_t distance_count() const {
+    return sketch_distance_count + code_distance_count + exact_distance_count;
+  }
 };
 
 struct Hit {
