@@ -20,6 +20,7 @@ TEXT_ROWS = 250_000
 class Settings:
     bin_dir: Path
     rows: int | None
+    write: bool
     datasets: Sequence[str]
     peers: Sequence[str]
     reuse: bool
