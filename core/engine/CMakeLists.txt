@@ -1,1 +1,1 @@
-sixhop_library(sixhop_engine LINK sixhop_search sixhop_filter PkgConfig::xxhash)
+sixhop_library(sixhop_engine LINK sixhop_diagnostics sixhop_filter PkgConfig::xxhash)

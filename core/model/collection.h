@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/model/statistics.h"
 
 namespace sixhop {
 
@@ -74,6 +75,7 @@ struct CollectionInfo {
   uint64_t memory_bytes = 0;
   uint64_t link_distance_count = 0;  // Computed by linking and repair since the engine opened.
   std::vector<std::string> indexed_fields;
+  SearchStatistics searches;
 };
 
 }  // namespace sixhop

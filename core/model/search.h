@@ -1,6 +1,7 @@
 // Searches and their results. proto/sixhop/v1/search.proto describes each field.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -18,11 +19,13 @@ struct SearchOptions {
   bool exact = false;
   bool diagnostics = false;
   Projection projection;
+  std::optional<float> target_recall;  // Without it, ef or exact, the collection's target holds.
 };
 
 enum class Plan { kExact, kScan, kWalk, kFilteredWalk, kWalkThenScan };
+inline constexpr size_t kPlanCount = 5;
 
-// The plan and the counts are always filled in; hops and seconds only on request.
+// The plan and the counts are always filled in; the rest only on request.
 struct Diagnostics {
   Plan plan = Plan::kExact;
   uint64_t sketch_distance_count = 0;
@@ -32,6 +35,10 @@ struct Diagnostics {
   uint64_t match_count = 0;
   std::vector<uint32_t> hops;
   double seconds = 0;
+  // Both are absent under dot, without a hit, and where the last hit is at distance zero. The
+  // second also needs two hits at different distances above zero.
+  std::optional<double> relative_contrast;
+  std::optional<double> local_intrinsic_dimension;
 
   uint64_t distance_count() const {
     return sketch_distance_count + code_distance_count + exact_distance_count;

@@ -81,10 +81,17 @@ absl::Status ValidateName(std::string_view field, std::string_view name) {
                  " ASCII letters, digits, '_', '-' and '.', not starting with '.' or '-'");
 }
 
+absl::Status ValidateRecall(std::string_view field, float recall) {
+  if (recall > 0 && recall <= 1) return absl::OkStatus();
+  return Invalid(std::string(field), " is ", recall,
+                 "; use a share above 0 and at most 1, such as 0.98");
+}
+
 absl::Status ValidateConfig(const CollectionConfig& config) {
   SIXHOP_RETURN_IF_ERROR(ValidateName("name", config.name));
   SIXHOP_RETURN_IF_ERROR(ValidateRange("dimension", config.dimension, 1, kMaxDimension));
   SIXHOP_RETURN_IF_ERROR(ValidateRange("m", config.options.m, kMinM, kMaxM));
+  SIXHOP_RETURN_IF_ERROR(ValidateRecall("target_recall", config.options.target_recall));
   return ValidateRange("ef_construction", config.options.ef_construction, kMinEfConstruction,
                        kMaxEfConstruction);
 }
@@ -144,6 +151,13 @@ absl::Status ValidateSearchOptions(const SearchOptions& options) {
   if (options.ef) {
     if (options.exact) return Invalid("ef is set together with exact; use one of them");
     SIXHOP_RETURN_IF_ERROR(ValidateRange("ef", *options.ef, 1, kMaxEf));
+  }
+  if (options.target_recall) {
+    if (options.ef || options.exact) {
+      return Invalid("target_recall is set together with ", options.ef ? "ef" : "exact",
+                     "; use one of them");
+    }
+    SIXHOP_RETURN_IF_ERROR(ValidateRecall("target_recall", *options.target_recall));
   }
   if (options.max_distance && std::isnan(*options.max_distance)) {
     return Invalid("max_distance is NaN; use a number");

@@ -13,6 +13,7 @@
 namespace sixhop {
 
 absl::Status ValidateName(std::string_view field, std::string_view name);
+absl::Status ValidateRecall(std::string_view field, float recall);
 absl::Status ValidateConfig(const CollectionConfig& config);
 
 absl::Status ValidateId(std::string_view id);

@@ -1,0 +1,1 @@
+sixhop_library(sixhop_diagnostics LINK sixhop_search)
