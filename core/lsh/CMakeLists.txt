@@ -1,0 +1,1 @@
+sixhop_library(sixhop_lsh LINK sixhop_vectors)
