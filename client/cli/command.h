@@ -24,7 +24,8 @@ struct Parameter {
   std::string value_name;
   // Where the value goes. A bool is a switch, and a vector takes any number of values.
   std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
-               std::optional<uint32_t>*, std::optional<uint64_t>*, std::optional<float>*>
+               std::optional<uint32_t>*, std::optional<uint64_t>*, std::optional<float>*,
+               std::optional<double>*>
       target;
   std::string help;
   bool required = false;

@@ -37,10 +37,22 @@ Command RootCommand(GlobalFlags& flags) {
           },
       .examples = {"sixhop import docs vectors.npy --metric cosine", "sixhop search docs --id 42",
                    "sixhop search --help"},
-      .subcommands = {HealthCommand(), CollectionCommand(), AliasCommand(), ImportCommand(),
-                      ExportCommand(), UpsertCommand(), PatchCommand(), DeleteCommand(),
-                      GetCommand(), ScrollCommand(), CountCommand(), SearchCommand(),
-                      CompletionCommand()},
+      .subcommands =
+          {
+              HealthCommand(),
+              CollectionCommand(),
+              AliasCommand(),
+              ImportCommand(),
+              ExportCommand(),
+              UpsertCommand(),
+              PatchCommand(),
+              DeleteCommand(),
+              GetCommand(),
+              ScrollCommand(),
+              CountCommand(),
+              SearchCommand(),
+              CompletionCommand(),  // Last, since it is about the program and not the data.
+          },
   };
 }
 

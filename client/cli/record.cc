@@ -1,6 +1,7 @@
 #include "client/cli/record.h"
 
 #include <array>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -53,6 +54,12 @@ Field FloatField(std::string name, float value) {
   Field field{std::move(name), "", absl::StrCat(value)};
   formats::AppendJsonFloat(value, field.json);
   return field;
+}
+
+Field OptionalFloatField(std::string name, std::optional<double> value) {
+  const auto narrow = static_cast<float>(value.value_or(NAN));
+  if (!std::isfinite(narrow)) return {std::move(name), "null", ""};
+  return FloatField(std::move(name), narrow);
 }
 
 Field VectorField(std::span<const float> vector) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ Field BytesField(std::string name, uint64_t bytes);
 Field BoolField(std::string name, bool value);
 // Its JSON reads back as the same float32.
 Field FloatField(std::string name, float value);
+// Null if the value is absent or not finite, which JSON cannot hold.
+Field OptionalFloatField(std::string name, std::optional<double> value);
 // People see only the first components. Empty is null.
 Field VectorField(std::span<const float> vector);
 // The text as it was stored. Empty is null.

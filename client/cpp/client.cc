@@ -75,13 +75,34 @@ Client Client::WithTimeout(std::chrono::milliseconds timeout) const {
   return copy;
 }
 
+Client Client::WithCancellation(std::function<absl::Status()> check_cancelled) const {
+  Client copy = *this;
+  copy.options_.check_cancelled = std::move(check_cancelled);
+  return copy;
+}
+
+absl::Status Client::Call(const std::string& method, const Message& request, Message& reply) const {
+  return connection_->Call(method, request, reply, options_);
+}
+
+absl::Status Client::CallWithReplies(const std::string& method, const Message& request,
+                                     Message& reply,
+                                     const std::function<absl::Status()>& on_reply) const {
+  return connection_->CallWithReplies(method, request, reply, on_reply, options_);
+}
+
+absl::Status Client::CallWithRequests(const std::string& method, const Message& request,
+                                      const std::function<absl::StatusOr<bool>()>& next_request,
+                                      Message& reply) const {
+  return connection_->CallWithRequests(method, request, next_request, reply, options_);
+}
+
 absl::Status Client::Health() const {
   // gRPC ships no generated health client. These two have the wire form of its messages.
   const google::protobuf::StringValue whole_server;
   google::protobuf::Int32Value serving_status;
   constexpr int kServing = 1;
-  RETURN_IF_ERROR(connection_->Call("/grpc.health.v1.Health/Check", whole_server, serving_status,
-                                    options_.timeout));
+  RETURN_IF_ERROR(Call("/grpc.health.v1.Health/Check", whole_server, serving_status));
   if (serving_status.value() == kServing) return absl::OkStatus();
   return absl::UnavailableError("the server answers, but is starting or shutting down");
 }
@@ -95,7 +116,7 @@ absl::StatusOr<CollectionInfo> Client::CreateCollection(std::string_view collect
   request.set_metric(ToMessage(metric));
   *request.mutable_options() = ToMessage(options);
   v1::CreateResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Create"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Create"), request, reply));
   return FromMessage(reply.collection());
 }
 
@@ -103,7 +124,7 @@ absl::StatusOr<CollectionInfo> Client::DescribeCollection(std::string_view colle
   v1::CollectionServiceGetRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::CollectionServiceGetResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Get"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Get"), request, reply));
   return FromMessage(reply.collection());
 }
 
@@ -112,7 +133,7 @@ absl::StatusOr<std::vector<CollectionInfo>> Client::ListCollections() const {
   v1::ListRequest request;
   do {
     v1::ListResponse reply;
-    RETURN_IF_ERROR(connection_->Call(Method("List"), request, reply, options_.timeout));
+    RETURN_IF_ERROR(Call(Method("List"), request, reply));
     for (const v1::Collection& message : reply.collections()) {
       collections.push_back(FromMessage(message));
     }
@@ -127,7 +148,7 @@ absl::StatusOr<CollectionInfo> Client::UpdateCollection(std::string_view collect
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   *request.mutable_options() = ToMessage(options);
   v1::UpdateResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Update"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Update"), request, reply));
   return FromMessage(reply.collection());
 }
 
@@ -135,14 +156,14 @@ absl::Status Client::RebuildCollection(std::string_view collection) const {
   v1::RebuildRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::RebuildResponse reply;
-  return connection_->Call(Method("Rebuild"), request, reply, options_.timeout);
+  return Call(Method("Rebuild"), request, reply);
 }
 
 absl::Status Client::DropCollection(std::string_view collection) const {
   v1::DropRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::DropResponse reply;
-  return connection_->Call(Method("Drop"), request, reply, options_.timeout);
+  return Call(Method("Drop"), request, reply);
 }
 
 absl::Status Client::UpdateAliases(std::span<const AliasChange> changes) const {
@@ -153,7 +174,7 @@ absl::Status Client::UpdateAliases(std::span<const AliasChange> changes) const {
     RETURN_IF_ERROR(SetText("collection", change.collection, message.mutable_collection()));
   }
   v1::UpdateAliasesResponse reply;
-  return connection_->Call(Method("UpdateAliases"), request, reply, options_.timeout);
+  return Call(Method("UpdateAliases"), request, reply);
 }
 
 absl::StatusOr<CollectionInfo> Client::WaitIndexed(
@@ -166,6 +187,7 @@ absl::StatusOr<CollectionInfo> Client::WaitIndexed(
     if (info.state == CollectionState::kFailed) return absl::DataLossError(info.error);
     if (info.state == CollectionState::kReady && info.indexed) return info;
     if (on_poll) on_poll(info);
+    if (options_.check_cancelled) RETURN_IF_ERROR(options_.check_cancelled());
     if (std::chrono::floor<std::chrono::milliseconds>(steady_clock::now() - start) >= limit) {
       return absl::DeadlineExceededError(absl::StrCat(
           info.name, " is not indexed after ", std::chrono::duration<double>(limit).count(), " s; ",

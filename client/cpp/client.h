@@ -2,28 +2,19 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <functional>
 #include <memory>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "client/cpp/options.h"
 #include "client/cpp/types.h"
 
+namespace google::protobuf {
+class MessageLite;
+}
+
 namespace sixhop::client {
-
-inline constexpr std::string_view kDefaultAddress = "127.0.0.1:6606";
-
-struct ClientOptions {
-  // The deadline of each request. A call that takes several requests gives it to each.
-  std::chrono::milliseconds timeout = std::chrono::seconds(120);
-  // How long a server may take to accept the connection.
-  std::chrono::milliseconds connect_timeout = std::chrono::seconds(3);
-  // Upsert and SearchBatch split their input into requests of about this size.
-  size_t request_bytes = size_t{4} << 20;
-  // Requests of one Upsert that are under way at once.
-  size_t requests_in_flight = 3;
-};
 
 class Connection;
 
@@ -34,11 +25,16 @@ class Connection;
 // Nothing is retried. `collection` may be an alias, except in CreateCollection and DropCollection.
 class Client {
  public:
-  // `address` is HOST:PORT. The first call connects, or says that the address is not valid.
+  // `address` is HOST:PORT. The first call connects, or says why the address, the key or a TLS
+  // file cannot be used.
   explicit Client(std::string_view address = kDefaultAddress, const ClientOptions& options = {});
 
   // A client on the same connection whose requests have another deadline.
   Client WithTimeout(std::chrono::milliseconds timeout) const;
+  // A client on the same connection with another ClientOptions::check_cancelled.
+  Client WithCancellation(std::function<absl::Status()> check_cancelled) const;
+
+  const ClientOptions& options() const { return options_; }
 
   // OK if the server answers and serves.
   absl::Status Health() const;
@@ -102,6 +98,20 @@ class Client {
                                                         std::span<const float> vectors,
                                                         uint32_t dimension,
                                                         const SearchOptions& options = {}) const;
+
+  // Every call, here and in the other headers of this folder, goes through one of these three.
+  // `method` is a path such as "/sixhop.v1.PointService/Get".
+  using Message = google::protobuf::MessageLite;
+  absl::Status Call(const std::string& method, const Message& request, Message& reply) const;
+  // Reads each reply of a stream into `reply`, and calls `on_reply`. If that fails, the call is
+  // cancelled and ends with that failure.
+  absl::Status CallWithReplies(const std::string& method, const Message& request, Message& reply,
+                               const std::function<absl::Status()>& on_reply) const;
+  // Sends `request` each time that `next_request` has filled it and returned true. False ends the
+  // stream. A failure cancels the call, so that the server never sees an end, and is returned.
+  absl::Status CallWithRequests(const std::string& method, const Message& request,
+                                const std::function<absl::StatusOr<bool>()>& next_request,
+                                Message& reply) const;
 
  private:
   std::shared_ptr<Connection> connection_;

@@ -1,95 +1,163 @@
 #include "client/cpp/connection.h"
 
 #include <google/protobuf/message_lite.h>
-#include <grpcpp/create_channel.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/security/credentials.h>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/cpp/status.h"
 
 namespace sixhop::client {
 namespace {
 
-using google::protobuf::MessageLite;
+using Stub = grpc::TemplatedGenericStub<Client::Message, Client::Message>;
 
-constexpr int kMaxReconnectPauseMilliseconds = 2'000;
+constexpr std::chrono::milliseconds kCancellationPollPause{50};
 
-// Without a port gRPC would try 443.
-std::string WithPort(std::string_view address) {
-  std::string result(address);
-  if (address.find(':') == std::string_view::npos || address.ends_with(']')) {
-    result += kDefaultAddress.substr(kDefaultAddress.find(':'));
-  }
-  return result;
-}
-
-// gRPC would take a port modulo 65,536, and so reach another server.
-bool IsHostAndPort(absl::string_view address) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  return colon > 0 && !absl::StrContains(address, '/') &&
-         absl::SimpleAtoi(address.substr(colon + 1), &port) && port >= 1 && port <= UINT16_MAX;
-}
-
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const ClientOptions& options) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
-  // Despite its name, this is the time that gRPC gives an attempt to connect.
-  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS,
-                   static_cast<int>(options.connect_timeout.count()));
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectPauseMilliseconds);
-  // The retry layer costs time on every call and keeps a copy of each request.
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // A proxy that the environment names for the web must not receive database traffic.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Two clients get two sockets.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+gpr_timespec After(std::chrono::milliseconds pause) {
+  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                      gpr_time_from_millis(pause.count(), GPR_TIMESPAN));
 }
 
 }  // namespace
 
-Connection::Connection(std::string_view address, const ClientOptions& options)
-    : address_(WithPort(address)),
-      channel_(IsHostAndPort(address_) ? OpenChannel(address_, options) : nullptr) {}
-
-absl::Status Connection::Call(const std::string& method, const MessageLite& request,
-                              MessageLite& reply, std::chrono::milliseconds timeout) const {
-  if (channel_ == nullptr) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the address is \"", absl::CHexEscape(address_),
-                     "\"; use HOST:PORT, with a port from 1 to 65535"));
+// One call, which has one operation under way at a time.
+class Connection::Exchange {
+ public:
+  Exchange(const Connection& connection, const ClientOptions& options)
+      : connection_(connection), options_(options) {
+    if (!connection.authorization_.empty()) {
+      context.AddMetadata("authorization", connection.authorization_);
+    }
   }
+
+  ~Exchange() {
+    queue.Shutdown();
+    for (bool ok = false; queue.Next(&tag, &ok);) continue;
+  }
+
+  // Waits for the operation, and returns whether it succeeded. Abandons the call when the timeout
+  // has passed or the caller cancels.
+  bool Await() {
+    const gpr_timespec deadline = After(options_.timeout);
+    bool ok = false;
+    while (abandoned_.ok()) {
+      const gpr_timespec wake = options_.check_cancelled
+                                    ? gpr_time_min(deadline, After(kCancellationPollPause))
+                                    : deadline;
+      if (queue.AsyncNext(&tag, &ok, wake) == grpc::CompletionQueue::GOT_EVENT) return ok;
+      GoOnIf(gpr_time_cmp(wake, deadline) == 0 ? TimedOut() : absl::OkStatus());
+    }
+    queue.Next(&tag, &ok);
+    return false;
+  }
+
+  // A failure abandons the call, and becomes its outcome. So does the caller's cancellation.
+  bool GoOnIf(absl::Status step) {
+    if (step.ok() && options_.check_cancelled) step = options_.check_cancelled();
+    if (step.ok()) return true;
+    abandoned_.Update(std::move(step));
+    context.TryCancel();
+    return false;
+  }
+
+  // Once `status` has been received.
+  absl::Status Outcome() const {
+    if (!abandoned_.ok()) return abandoned_;
+    const auto code = static_cast<absl::StatusCode>(status.error_code());
+    if (code == absl::StatusCode::kDeadlineExceeded) return TimedOut();
+    if (code == absl::StatusCode::kUnavailable &&
+        (*connection_.channel_)->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
+      return absl::UnavailableError(absl::StrCat("no server answers at ", connection_.address_,
+                                                 " (", status.error_message(), ")"));
+    }
+    return {code, status.error_message()};
+  }
+
   grpc::CompletionQueue queue;
   grpc::ClientContext context;
-  context.set_deadline(gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
-                                    gpr_time_from_millis(timeout.count(), GPR_TIMESPAN)));
   grpc::Status status;
-  const auto call = grpc::TemplatedGenericStub<MessageLite, MessageLite>(channel_).PrepareUnaryCall(
-      &context, method, request, &queue);
-  call->StartCall();
-  call->Finish(&reply, &status, &status);
-  void* tag = nullptr;
-  bool ok = false;
-  queue.Next(&tag, &ok);
-  queue.Shutdown();
-  while (queue.Next(&tag, &ok)) continue;
-  if (status.ok()) return absl::OkStatus();
+  void* tag = this;
 
-  std::string message = status.error_message();
-  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
-    message = absl::StrCat("the server at ", address_, " did not reply within ",
-                           std::chrono::duration<double>(timeout).count(), " s");
-  } else if (status.error_code() == grpc::StatusCode::UNAVAILABLE &&
-             channel_->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
-    message = absl::StrCat("no server answers at ", address_, " (", message, ")");
+ private:
+  absl::Status TimedOut() const {
+    return absl::DeadlineExceededError(
+        absl::StrCat("the server at ", connection_.address_, " did not reply within ",
+                     std::chrono::duration<double>(options_.timeout).count(), " s"));
   }
-  return {static_cast<absl::StatusCode>(status.error_code()), message};
+
+  const Connection& connection_;
+  const ClientOptions& options_;
+  absl::Status abandoned_;
+};
+
+Connection::Connection(std::string_view address, const ClientOptions& options)
+    : address_(WithPort(address)),
+      authorization_(options.api_key.empty() ? "" : "Bearer " + options.api_key),
+      channel_(OpenChannel(address_, options)) {}
+
+absl::Status Connection::Call(const std::string& method, const Message& request, Message& reply,
+                              const ClientOptions& options) const {
+  RETURN_IF_ERROR(channel_.status());
+  Exchange exchange(*this, options);
+  // The server then knows the deadline too.
+  exchange.context.set_deadline(After(options.timeout));
+  const auto call =
+      Stub(*channel_).PrepareUnaryCall(&exchange.context, method, request, &exchange.queue);
+  call->StartCall();
+  call->Finish(&reply, &exchange.status, exchange.tag);
+  exchange.Await();
+  return exchange.Outcome();
+}
+
+absl::Status Connection::CallWithReplies(const std::string& method, const Message& request,
+                                         Message& reply,
+                                         const std::function<absl::Status()>& on_reply,
+                                         const ClientOptions& options) const {
+  RETURN_IF_ERROR(channel_.status());
+  Exchange exchange(*this, options);
+  const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
+  call->StartCall(exchange.tag);
+  if (exchange.Await()) {
+    call->WriteLast(request, {}, exchange.tag);
+    exchange.Await();
+    do {
+      call->Read(&reply, exchange.tag);
+    } while (exchange.Await() && exchange.GoOnIf(on_reply()));
+  }
+  call->Finish(&exchange.status, exchange.tag);
+  exchange.Await();
+  return exchange.Outcome();
+}
+
+absl::Status Connection::CallWithRequests(const std::string& method, const Message& request,
+                                          const std::function<absl::StatusOr<bool>()>& next_request,
+                                          Message& reply, const ClientOptions& options) const {
+  RETURN_IF_ERROR(channel_.status());
+  Exchange exchange(*this, options);
+  const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
+  call->StartCall(exchange.tag);
+  bool replied = false;
+  if (exchange.Await()) {
+    // A write fails when the server has ended the call, and Finish then says why.
+    for (bool more = true; more;) {
+      const absl::StatusOr<bool> next = next_request();
+      if (!exchange.GoOnIf(next.status())) break;
+      if (*next) {
+        call->Write(request, exchange.tag);
+      } else {
+        call->WritesDone(exchange.tag);
+      }
+      more = exchange.Await() && *next;
+    }
+    call->Read(&reply, exchange.tag);
+    replied = exchange.Await();
+  }
+  call->Finish(&exchange.status, exchange.tag);
+  exchange.Await();
+  RETURN_IF_ERROR(exchange.Outcome());
+  return replied ? absl::OkStatus() : absl::InternalError("the server sent no reply");
 }
 
 }  // namespace sixhop::client

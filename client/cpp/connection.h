@@ -1,38 +1,38 @@
-// One channel to a server. This is the only part of the client that knows gRPC.
+// Calls on one channel to a server. Only this and channel.h know gRPC.
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "client/cpp/channel.h"
 #include "client/cpp/client.h"
-
-namespace google::protobuf {
-class MessageLite;
-}
-namespace grpc {
-class Channel;
-}
 
 namespace sixhop::client {
 
-// The largest reply that a server can be asked for.
-inline constexpr int kMaxReplyBytes = 1 << 30;
-
-// Thread-safe.
+// Thread-safe. Client describes the three kinds of call.
 class Connection {
  public:
+  using Message = Client::Message;
+
   Connection(std::string_view address, const ClientOptions& options);
 
-  // Calls a unary `method`, such as "/sixhop.v1.PointService/Get", and waits for its reply.
-  absl::Status Call(const std::string& method, const google::protobuf::MessageLite& request,
-                    google::protobuf::MessageLite& reply, std::chrono::milliseconds timeout) const;
+  absl::Status Call(const std::string& method, const Message& request, Message& reply,
+                    const ClientOptions& options) const;
+  absl::Status CallWithReplies(const std::string& method, const Message& request, Message& reply,
+                               const std::function<absl::Status()>& on_reply,
+                               const ClientOptions& options) const;
+  absl::Status CallWithRequests(const std::string& method, const Message& request,
+                                const std::function<absl::StatusOr<bool>()>& next_request,
+                                Message& reply, const ClientOptions& options) const;
 
  private:
+  class Exchange;
+
   std::string address_;
-  std::shared_ptr<grpc::Channel> channel_;  // Null if the address is not valid.
+  std::string authorization_;  // The header's value. Empty for none.
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> channel_;
 };
 
 }  // namespace sixhop::client

@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cpp/client.h"
-#include "client/cpp/connection.h"
 #include "client/cpp/pipeline.h"
 #include "client/cpp/status.h"
 #include "client/cpp/text.h"
@@ -105,7 +104,7 @@ absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
     v1::UpsertResponse reply;
     absl::Status status = SetText("collection", collection, request.mutable_collection());
     if (status.ok()) status = Fill(part, mode, request);
-    if (status.ok()) status = connection_->Call(Method("Upsert"), request, reply, options_.timeout);
+    if (status.ok()) status = Call(Method("Upsert"), request, reply);
     if (OutcomeIsUnknown(status)) in_doubt = true;
     changed += reply.changed();
     return ShiftFailedRow(status, part.data() - points.data());
@@ -158,7 +157,7 @@ absl::StatusOr<uint64_t> Client::UpdatePayload(std::string_view collection,
   RETURN_IF_ERROR(Fill(selector, request));
   RETURN_IF_ERROR(SetText("patch", patch, request.mutable_patch()));
   v1::UpdatePayloadResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("UpdatePayload"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("UpdatePayload"), request, reply));
   return reply.changed();
 }
 
@@ -168,7 +167,7 @@ absl::StatusOr<uint64_t> Client::Delete(std::string_view collection,
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   RETURN_IF_ERROR(Fill(selector, request));
   v1::DeleteResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Delete"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Delete"), request, reply));
   return reply.changed();
 }
 
@@ -181,7 +180,7 @@ absl::StatusOr<std::vector<uint64_t>> Client::Batch(std::string_view collection,
         [&](const auto& write) { return Fill(write, *request.add_operations()); }, operation));
   }
   v1::BatchResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Batch"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Batch"), request, reply));
   return std::vector<uint64_t>(reply.changed().begin(), reply.changed().end());
 }
 
@@ -201,7 +200,7 @@ absl::StatusOr<std::vector<Point>> Client::Get(std::string_view collection,
       RETURN_IF_ERROR(SetText("id", id, request.add_ids()));
     }
     v1::GetResponse reply;
-    RETURN_IF_ERROR(connection_->Call(Method("Get"), request, reply, options_.timeout));
+    RETURN_IF_ERROR(Call(Method("Get"), request, reply));
     if (reply.remaining() > 0 && reply.remaining() >= asked) {
       return absl::InternalError("the server answered none of the ids");
     }
@@ -224,7 +223,7 @@ absl::Status Client::Scroll(std::string_view collection, const ScrollOptions& op
   for (uint64_t wanted = options.limit.value_or(UINT64_MAX); wanted > 0;) {
     request.set_limit(std::min(wanted, kMaxPointsPerScroll));
     v1::ScrollResponse reply;
-    RETURN_IF_ERROR(connection_->Call(Method("Scroll"), request, reply, options_.timeout));
+    RETURN_IF_ERROR(Call(Method("Scroll"), request, reply));
     std::vector<Point> page;
     MovePoints(*reply.mutable_points(), page);
     wanted -= std::min<uint64_t>(wanted, page.size());
@@ -240,7 +239,7 @@ absl::StatusOr<uint64_t> Client::Count(std::string_view collection, std::string_
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   RETURN_IF_ERROR(SetText("filter", filter, request.mutable_filter()));
   v1::CountResponse reply;
-  RETURN_IF_ERROR(connection_->Call(Method("Count"), request, reply, options_.timeout));
+  RETURN_IF_ERROR(Call(Method("Count"), request, reply));
   return reply.count();
 }
 

@@ -4,8 +4,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/cpp/channel.h"
 #include "client/cpp/client.h"
-#include "client/cpp/connection.h"
 #include "client/cpp/status.h"
 #include "client/cpp/text.h"
 #include "client/cpp/wire.h"
@@ -60,10 +60,9 @@ SearchResult MoveResult(v1::SearchResponse& reply) {
   return result;
 }
 
-absl::StatusOr<SearchResult> Send(const Connection& connection, const v1::SearchRequest& request,
-                                  std::chrono::milliseconds timeout) {
+absl::StatusOr<SearchResult> Send(const Client& client, const v1::SearchRequest& request) {
   v1::SearchResponse reply;
-  RETURN_IF_ERROR(connection.Call(Method("Search"), request, reply, timeout));
+  RETURN_IF_ERROR(client.Call(Method("Search"), request, reply));
   return MoveResult(reply);
 }
 
@@ -75,7 +74,7 @@ absl::StatusOr<SearchResult> Client::Search(std::string_view collection,
   v1::SearchRequest request;
   RETURN_IF_ERROR(Fill(collection, options, request));
   AppendVector(vector, *request.mutable_vector());
-  return Send(*connection_, request, options_.timeout);
+  return Send(*this, request);
 }
 
 absl::StatusOr<SearchResult> Client::SearchById(std::string_view collection, std::string_view id,
@@ -83,7 +82,7 @@ absl::StatusOr<SearchResult> Client::SearchById(std::string_view collection, std
   v1::SearchRequest request;
   RETURN_IF_ERROR(Fill(collection, options, request));
   RETURN_IF_ERROR(SetText("id", id, request.mutable_id()));
-  return Send(*connection_, request, options_.timeout);
+  return Send(*this, request);
 }
 
 absl::StatusOr<std::vector<SearchResult>> Client::SearchBatch(std::string_view collection,
@@ -112,8 +111,7 @@ absl::StatusOr<std::vector<SearchResult>> Client::SearchBatch(std::string_view c
     request.mutable_vectors()->clear_data();
     AppendVector(vectors.subspan(first * dimension, count * dimension), *request.mutable_vectors());
     v1::SearchBatchResponse reply;
-    const absl::Status status =
-        connection_->Call(Method("SearchBatch"), request, reply, options_.timeout);
+    const absl::Status status = Call(Method("SearchBatch"), request, reply);
     // Payloads decide the size of a reply, so only the server can tell that it is too large.
     if (absl::IsResourceExhausted(status) && count > 1) {
       per_request = count / 2;

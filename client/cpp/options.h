@@ -1,0 +1,45 @@
+// How a Client reaches its server.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace sixhop::client {
+
+inline constexpr std::string_view kDefaultAddress = "127.0.0.1:6606";
+
+// The files are PEM, and are read when the Client is made.
+struct TlsOptions {
+  // The authorities that may have signed the server's certificate. Empty for the system's.
+  std::string ca_file;
+  // For mutual TLS: the client's certificate and its private key. Both or neither.
+  std::string cert_file;
+  std::string key_file;
+  // The name that the server's certificate must hold. Empty for the host of the address.
+  std::string server_name;
+};
+
+struct ClientOptions {
+  // The deadline of each request. A call that takes several requests gives it to each, and a
+  // stream to each of its messages.
+  std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  // How long a server may take to accept the connection.
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(3);
+  // Upsert and SearchBatch split their input into requests of about this size.
+  size_t request_bytes = size_t{4} << 20;
+  // Requests of one Upsert that are under way at once.
+  size_t requests_in_flight = 3;
+  // Goes with every request. Empty for none. Without `tls` it travels in the clear.
+  std::string api_key;
+  std::optional<TlsOptions> tls;
+  // If set, a call that waits asks it several times a second, and ends with its first failure.
+  std::function<absl::Status()> check_cancelled;
+};
+
+}  // namespace sixhop::client
