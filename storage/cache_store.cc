@@ -124,9 +124,7 @@ absl::Status CacheStore::Read(ShardId shard, Cache cache, const Store::ChunkVisi
 
 absl::Status CacheStore::Drop(ShardId shard, rocksdb::WriteBatch& batch,
                               absl::FunctionRef<absl::Status()> commit) {
-  for (const Cache cache : {Cache::kGraph, Cache::kIndexedFields}) {
-    batch.Delete(codec::ManifestKey(shard, cache));
-  }
+  for (const Cache cache : kAllCaches) batch.Delete(codec::ManifestKey(shard, cache));
   const std::lock_guard lock(mutex_);
   SIXHOP_RETURN_IF_ERROR(commit());
   dropped_.insert(shard);

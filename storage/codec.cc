@@ -17,6 +17,8 @@ char CacheCode(Cache cache) {
       return 'g';
     case Cache::kIndexedFields:
       return 'f';
+    case Cache::kCalibration:
+      return 'c';
   }
   FailInvariant("a known cache", __FILE__, __LINE__);
 }
@@ -50,6 +52,11 @@ class Reader {
     Number number{};
     std::ranges::copy(Take(sizeof number), reinterpret_cast<char*>(&number));
     return number;
+  }
+  bool ReadFlag() {
+    const auto flag = Read<uint8_t>();
+    Require(flag <= 1);
+    return flag == 1;
   }
   std::string ReadText() { return std::string(Take(Read<uint32_t>())); }
 
@@ -96,6 +103,8 @@ std::string ManifestKey(ShardId shard, Cache cache) {
   return 'm' + ShardPrefix(shard) + CacheCode(cache);
 }
 
+std::string ReservedKey(ShardId shard) { return std::string(kReservedPrefix) + ShardPrefix(shard); }
+
 std::string StateKey(ShardId shard) { return std::string(kStatePrefix) + ShardPrefix(shard); }
 
 std::string BankPrefix(ShardId shard, Cache cache, Bank bank) {
@@ -114,6 +123,9 @@ std::string EncodeConfig(const CollectionConfig& config) {
   Append<uint32_t>(out, config.options.m);
   Append<uint32_t>(out, config.options.ef_construction);
   Append<uint64_t>(out, config.options.graph_threshold);
+  Append<float>(out, config.options.target_recall);
+  Append<uint8_t>(out, static_cast<uint8_t>(config.options.lsh));
+  Append<uint8_t>(out, static_cast<uint8_t>(config.options.memory == Memory::kCompact));
   return out;
 }
 
@@ -128,6 +140,9 @@ absl::StatusOr<CollectionConfig> DecodeConfig(std::string_view bytes) {
   config.options.m = reader.Read<uint32_t>();
   config.options.ef_construction = reader.Read<uint32_t>();
   config.options.graph_threshold = reader.Read<uint64_t>();
+  config.options.target_recall = reader.Read<float>();
+  config.options.lsh = reader.ReadFlag();
+  config.options.memory = reader.ReadFlag() ? Memory::kCompact : Memory::kResident;
   return reader.Finish("collection", std::move(config));
 }
 

@@ -25,10 +25,12 @@ inline constexpr std::string_view kAliasesKey = "a";
 inline constexpr std::string_view kCollectionPrefix = "c";
 inline constexpr std::string_view kDroppedPrefix = "d";
 inline constexpr std::string_view kNextShardKey = "n";
+inline constexpr std::string_view kReservedPrefix = "r";
 inline constexpr std::string_view kStatePrefix = "s";
 std::string CollectionKey(ShardId shard);
 std::string DroppedKey(ShardId shard);
 std::string ManifestKey(ShardId shard, Cache cache);
+std::string ReservedKey(ShardId shard);
 std::string StateKey(ShardId shard);
 
 // Where a cache's chunks lie. A new cache goes into the bank that the old one does not use.

@@ -231,9 +231,10 @@ void Database::Retire() {
   rocks_->DisableFileDeletions().PermitUncheckedError();
 }
 
-absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database) {
+absl::StatusOr<std::vector<ShardId>> ReadMarks(const std::shared_ptr<Database>& database,
+                                               std::string_view prefix) {
   std::vector<ShardId> shards;
-  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, codec::kDroppedPrefix)
+  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, prefix)
                              .Visit([&](std::string_view key, std::string_view /*value*/) {
                                SIXHOP_ASSIGN_OR_RETURN(const ShardId shard,
                                                        codec::DecodeShard(key));
@@ -241,6 +242,10 @@ absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& 
                                return absl::OkStatus();
                              }));
   return shards;
+}
+
+absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database) {
+  return ReadMarks(database, codec::kDroppedPrefix);
 }
 
 absl::StatusOr<std::vector<std::filesystem::path>> LogFiles(const std::filesystem::path& path) try {

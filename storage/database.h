@@ -90,6 +90,9 @@ class Database {
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
 };
 
+// The shards that have a mark with that prefix in the meta family.
+absl::StatusOr<std::vector<ShardId>> ReadMarks(const std::shared_ptr<Database>& database,
+                                               std::string_view prefix);
 // The shards that were dropped, and whose space is not yet back.
 absl::StatusOr<std::vector<ShardId>> ReadDrops(const std::shared_ptr<Database>& database);
 

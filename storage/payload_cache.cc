@@ -52,6 +52,16 @@ void PayloadCache::ErasePrefix(std::string_view prefix) {
   }
 }
 
+size_t PayloadCache::bytes() {
+  size_t total = 0;
+  for (Stripe& stripe : stripes_) {
+    const std::lock_guard lock(stripe.mutex);
+    if (!stripe.young.empty()) total += stripe.young_bytes;
+    if (!stripe.old.empty()) total += stripe.old_bytes;
+  }
+  return total;
+}
+
 PayloadCache::Stripe& PayloadCache::StripeOf(std::string_view key) {
   // Not the tables' own hash, of which a stripe would see only a part.
   return stripes_[std::hash<std::string_view>()(key) % kStripes];
@@ -61,7 +71,7 @@ void PayloadCache::Admit(Stripe& stripe, std::string_view key, std::string_view 
   const size_t bytes = kOverheadBytesPerEntry + key.size() + payload.size();
   if (stripe.young_bytes + bytes > max_generation_bytes_) {
     stripe.old = std::exchange(stripe.young, {});
-    stripe.young_bytes = 0;
+    stripe.old_bytes = std::exchange(stripe.young_bytes, 0);
   }
   if (stripe.young.try_emplace(Key(key), payload).second) stripe.young_bytes += bytes;
 }

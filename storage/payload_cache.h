@@ -27,6 +27,10 @@ class PayloadCache {
   // Takes time in proportion to the whole cache.
   void ErasePrefix(std::string_view prefix);
 
+  // Erased entries count until their generation goes.
+  size_t bytes();
+  size_t max_bytes() const { return 2 * kStripes * max_generation_bytes_; }
+
  private:
   static constexpr size_t kStripes = 64;
 
@@ -39,6 +43,7 @@ class PayloadCache {
     Entries young;
     Entries old;
     size_t young_bytes = 0;  // Erased entries still count.
+    size_t old_bytes = 0;
   };
 
   Stripe& StripeOf(std::string_view key);

@@ -13,6 +13,7 @@
 #include "storage/live_database.h"
 #include "storage/reclaimer.h"
 #include "storage/shard_views.h"
+#include "storage/space.h"
 
 namespace sixhop::storage {
 namespace {
@@ -85,16 +86,21 @@ class RocksStore final : public Store {
     SIXHOP_ASSIGN_OR_RETURN(const auto aliases, database->ReadMeta(codec::kAliasesKey));
     SIXHOP_ASSIGN_OR_RETURN(catalog.aliases, codec::DecodeAliases(aliases.value_or("")));
     SIXHOP_ASSIGN_OR_RETURN(catalog.next_shard, ReadNextShard(*database));
+    SIXHOP_ASSIGN_OR_RETURN(catalog.reserved, ReadMarks(database, codec::kReservedPrefix));
     return catalog;
   }
 
   absl::Status CommitCatalog(const CatalogChange& change) override {
     SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Database> database, live_.ForWriting());
     rocksdb::WriteBatch batch;
-    if (change.put) {
+    if (change.put || change.reserve) {
+      const ShardId used = std::max(change.put ? change.put->shard : 0, change.reserve.value_or(0));
       SIXHOP_ASSIGN_OR_RETURN(const ShardId next_shard, ReadNextShard(*database));
-      batch.Put(codec::kNextShardKey,
-                codec::ShardPrefix(std::max(next_shard, change.put->shard + 1)));
+      batch.Put(codec::kNextShardKey, codec::ShardPrefix(std::max(next_shard, used + 1)));
+    }
+    if (change.reserve) batch.Put(codec::ReservedKey(*change.reserve), {});
+    if (change.put) {
+      batch.Delete(codec::ReservedKey(change.put->shard));
       batch.Put(codec::CollectionKey(change.put->shard), codec::EncodeConfig(change.put->config));
     }
     if (change.aliases) batch.Put(codec::kAliasesKey, codec::EncodeAliases(*change.aliases));
@@ -131,10 +137,22 @@ class RocksStore final : public Store {
 
   void ReclaimSpace(ShardId shard) override { reclaimer_->NoteGarbage(shard); }
 
+  absl::Status CheckRoom(uint64_t bytes) override {
+    return storage::CheckRoom(*live_.ForReading(), bytes);
+  }
+
+  StoreUsage Usage() override {
+    StoreUsage usage = MeasureUsage(*live_.ForReading());
+    usage.buffer_bytes += views_.cache().bytes();
+    usage.max_buffer_bytes += views_.cache().max_bytes();
+    return usage;
+  }
+
  private:
   absl::Status CommitWithDrop(ShardId shard, const std::shared_ptr<Database>& database,
                               rocksdb::WriteBatch& batch) {
     batch.Delete(codec::CollectionKey(shard));
+    batch.Delete(codec::ReservedKey(shard));
     batch.Delete(codec::StateKey(shard));
     batch.Put(codec::DroppedKey(shard), {});
     // Overlapping range deletions exhaust RocksDB's memory. These never overlap.

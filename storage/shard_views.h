@@ -31,6 +31,8 @@ class ShardViews {
   absl::Status Write(ShardId shard, const std::shared_ptr<Database>& database,
                      rocksdb::WriteBatch& batch, const Change* change);
 
+  PayloadCache& cache() { return cache_; }
+
  private:
   class View;
 

@@ -103,4 +103,9 @@ std::vector<rocksdb::ColumnFamilyDescriptor> TunedFamilies() {
           {"caches", Caches(table)}};
 }
 
+size_t MaxBufferBytes() {
+  return kBlockCacheBytes +
+         kMemtablesPerFamily * (kRowMemtableBytes + kPayloadMemtableBytes + kMetaMemtableBytes);
+}
+
 }  // namespace sixhop::storage

@@ -1,6 +1,7 @@
 // RocksDB's settings. None of them is part of the stored format, except the families' names.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace rocksdb {
@@ -13,5 +14,8 @@ namespace sixhop::storage {
 rocksdb::DBOptions TunedDatabase();
 // In the order of Family.
 std::vector<rocksdb::ColumnFamilyDescriptor> TunedFamilies();
+
+// The most that the memtables and the block cache hold.
+size_t MaxBufferBytes();
 
 }  // namespace sixhop::storage

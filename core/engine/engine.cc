@@ -207,6 +207,8 @@ std::vector<CollectionInfo> Engine::List(std::string_view after, size_t limit) c
   return page;
 }
 
+StoreUsage Engine::Usage() const { return parts_->store.Usage(); }
+
 std::string_view Engine::SimdTarget() { return simd::BestKernels().target; }
 
 }  // namespace sixhop

@@ -39,6 +39,8 @@ class Engine {
   // Up to `limit` collections whose names sort after `after`.
   std::vector<CollectionInfo> List(std::string_view after, size_t limit) const;
 
+  StoreUsage Usage() const;
+
   // The instruction set that the kernels use on this CPU.
   static std::string_view SimdTarget();
 

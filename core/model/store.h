@@ -1,6 +1,7 @@
 // What the engine needs from durable storage.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -31,7 +32,8 @@ using Aliases = std::map<std::string, ShardId, std::less<>>;
 struct Catalog {
   std::vector<CollectionRecord> collections;  // In order of shard.
   Aliases aliases;
-  ShardId next_shard = 1;  // Above every shard that was ever put, dropped ones too.
+  ShardId next_shard = 1;         // Above every shard that was ever put, dropped ones too.
+  std::vector<ShardId> reserved;  // Those that were reserved, and neither put nor dropped since.
 };
 
 // One atomic change to the catalog.
@@ -39,6 +41,7 @@ struct CatalogChange {
   std::optional<CollectionRecord> put;  // Creates or replaces the record of its shard.
   std::optional<ShardId> drop;          // Removes the record and everything stored for the shard.
   std::optional<Aliases> aliases;       // Replaces all aliases.
+  std::optional<ShardId> reserve;       // Lets a shard be filled before its record is put.
 };
 
 // Stored in the same batch as the rows that it describes. All zero for a new shard.
@@ -92,7 +95,18 @@ class ShardSnapshot {
 };
 
 // What a shard can make again from its rows. The store keeps each as opaque chunks.
-enum class Cache { kGraph, kIndexedFields };
+enum class Cache { kGraph, kIndexedFields, kCalibration };
+inline constexpr std::array kAllCaches = {Cache::kGraph, Cache::kIndexedFields,
+                                          Cache::kCalibration};
+
+// The fields of the API's GetServerInfoResponse.
+struct StoreUsage {
+  uint64_t disk_bytes = 0;
+  uint64_t free_disk_bytes = 0;
+  uint64_t reserved_disk_bytes = 0;
+  uint64_t buffer_bytes = 0;
+  uint64_t max_buffer_bytes = 0;
+};
 
 // Thread-safe. The engine makes one catalog change at a time, one Commit at a time for each shard,
 // and one WriteCache at a time for each shard and cache.
@@ -127,6 +141,11 @@ class Store {
   // Says that deleted and replaced rows take much of the shard's space. Returns at once; the store
   // gives the space back in the background.
   virtual void ReclaimSpace(ShardId shard) = 0;
+
+  // RESOURCE_EXHAUSTED if that much new data would eat into the disk space that is kept for deletes
+  // and drops. Commits do not ask, so call it before those that add data. Takes microseconds.
+  virtual absl::Status CheckRoom(uint64_t bytes) = 0;
+  virtual StoreUsage Usage() = 0;
 };
 
 }  // namespace sixhop

@@ -23,6 +23,8 @@ TEST(Codec, KeysHaveFixedBytes) {
   EXPECT_EQ(DroppedKey(0x102), Bytes("64 0000000000000102"));
   EXPECT_EQ(ManifestKey(0x102, Cache::kGraph), Bytes("6d 0000000000000102 67"));
   EXPECT_EQ(ManifestKey(0x102, Cache::kIndexedFields), Bytes("6d 0000000000000102 66"));
+  EXPECT_EQ(ManifestKey(0x102, Cache::kCalibration), Bytes("6d 0000000000000102 63"));
+  EXPECT_EQ(ReservedKey(0x102), Bytes("72 0000000000000102"));
   EXPECT_EQ(StateKey(0x102), Bytes("73 0000000000000102"));
   EXPECT_EQ(ChunkKey(0x102, Cache::kGraph, Bank::kSecond, 0x304),
             Bytes("0000000000000102 67 02 00000304"));
@@ -38,9 +40,10 @@ void ExpectBytes(const Value& value, const char* hex, Encode encode, Decode deco
 }
 
 TEST(Codec, ValuesHaveFixedBytes) {
-  ExpectBytes(CollectionConfig{"ab", 384, Metric::kCosine, {16, 128, 10'000}},
-              "02000000 6162 80010000 01 10000000 80000000 1027000000000000", EncodeConfig,
-              DecodeConfig);
+  ExpectBytes(CollectionConfig{"ab", 384, Metric::kCosine, {16, 128, 10'000, 0.75, true}},
+              "02000000 6162 80010000 01 10000000 80000000 1027000000000000 0000403f 01 00",
+              EncodeConfig, DecodeConfig);
+  EXPECT_EQ(EncodeConfig({.options = {.memory = Memory::kCompact}}).back(), 1);
   EXPECT_EQ(EncodeConfig({.metric = Metric::kL2})[8], 2);
   EXPECT_EQ(EncodeConfig({.metric = Metric::kDot})[8], 3);
   ExpectBytes(Aliases{{"a", 1}, {"bc", 2}},

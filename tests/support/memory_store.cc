@@ -64,7 +64,12 @@ absl::Status MemoryStore::CommitCatalog(const CatalogChange& change) {
   return RunCommit(Call::kCommitCatalog, [&] {
     const std::lock_guard lock(mutex_);
     auto& records = catalog_.collections;
+    if (change.reserve) {
+      catalog_.reserved.push_back(*change.reserve);
+      catalog_.next_shard = std::max(catalog_.next_shard, *change.reserve + 1);
+    }
     if (change.put) {
+      std::erase(catalog_.reserved, change.put->shard);
       std::erase_if(records, [&](const auto& old) { return old.shard == change.put->shard; });
       records.push_back(*change.put);
       std::ranges::sort(records, {}, &CollectionRecord::shard);
@@ -72,6 +77,7 @@ absl::Status MemoryStore::CommitCatalog(const CatalogChange& change) {
     }
     if (change.drop) {
       std::erase_if(records, [&](const auto& old) { return old.shard == *change.drop; });
+      std::erase(catalog_.reserved, *change.drop);
       shards_.erase(*change.drop);
     }
     if (change.aliases) catalog_.aliases = *change.aliases;
@@ -129,6 +135,10 @@ absl::Status MemoryStore::ReadCache(ShardId shard, Cache cache, const ChunkVisit
 
 void MemoryStore::ReclaimSpace(ShardId /*shard*/) {
   RunHook(Call::kReclaimSpace, When::kBefore).IgnoreError();
+}
+
+absl::Status MemoryStore::CheckRoom(uint64_t /*bytes*/) {
+  return RunHook(Call::kCheckRoom, When::kBefore);
 }
 
 void MemoryStore::SetHook(Call call, When when, Hook hook) {

@@ -31,6 +31,7 @@ class MemoryStore : public Store {
     kScanPayloads,
     kReadPayloads,
     kReclaimSpace,
+    kCheckRoom,
   };
   // Relative to the call's effect. Only the two commits and WriteCache have a kAfter.
   enum class When { kBefore, kAfter };
@@ -46,6 +47,8 @@ class MemoryStore : public Store {
   absl::Status WriteCache(ShardId shard, Cache cache, const ChunkSource& next) override;
   absl::Status ReadCache(ShardId shard, Cache cache, const ChunkVisitor& visit) override;
   void ReclaimSpace(ShardId shard) override;
+  absl::Status CheckRoom(uint64_t bytes) override;
+  StoreUsage Usage() override { return {}; }
 
   // Replaces the hook at that place. A null hook removes it.
   void SetHook(Call call, When when, Hook hook);
