@@ -59,6 +59,8 @@ struct Host {
   Engine& engine;
   std::array<WorkerPool, 3> pools;  // By Lane.
   WorkerPool parked;
+  Grant grant;
+  ServerFacts facts;
   std::atomic<bool> draining = false;
   std::atomic<size_t> admitted_calls = 0;
   std::atomic<size_t> calls = 0;  // With those that wait for a request.
@@ -126,13 +128,13 @@ class Call {
     request_bytes_ = bytes_.Length();
     if (method().is_quick && request_bytes_ <= kMaxQuickRequestBytes) {
       if (const absl::Status parsed = Parse(); !parsed.ok()) return Fail(parsed);
-      if (method().is_quick(route_.host.engine, *request_)) return Answer();
+      if (method().is_quick(Context({}), *request_)) return Answer();
     }
     QueueInLane();
   }
 
   void QueueInLane() {
-    Queue(route_.host.pools[static_cast<size_t>(method().lane)], [this] { Run(); });
+    Queue(route_.host.pools[static_cast<size_t>(method().lane) % 3], [this] { Run(); });
   }
 
   // Gives the worker back for a while. Calls that kept theirs through a long load would leave none
@@ -177,18 +179,22 @@ class Call {
     absl::Status status = CheckCaller();
     if (status.ok() && request_ == nullptr) status = Parse();
     if (!status.ok()) return Fail(status);
-    if (method().collection_of != nullptr) {
-      const auto collection = route_.host.engine.Find(method().collection_of(*request_));
+    if (method().names && method().waits_for_load && !method().names(*request_).empty()) {
+      const auto collection = route_.host.engine.Find(method().names(*request_)[0]);
       if (collection.ok() && collection->loading()) return Park();
     }
     Answer();
   }
 
+  CallContext Context(const Cancellation& cancellation) {
+    return {route_.host.engine, cancellation, route_.host.grant, route_.host.facts, notes_};
+  }
+
   void Answer() {
-    Method::Message& response = *method().response_prototype.New(&arena_);
+    Message& response = *method().response_prototype.New(&arena_);
     const Cancellation cancellation([this] { return CheckCaller(); });
     const absl::Status status =
-        method().handle({route_.host.engine, cancellation}, *request_, response);
+        method().handle(Context(cancellation), *request_, response, nullptr);
     if (!status.ok()) return Fail(status);
     const grpc::Slice slice(response.ByteSizeLong());
     response.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
@@ -218,6 +224,7 @@ class Call {
   Event closed_{this, &Call::OnClosed};
   std::atomic<int> open_events_ = 2;  // replied_ and closed_.
   std::atomic<bool> cancelled_ = false;
+  CallNotes notes_;
   bool admitted_ = false;
   size_t request_bytes_ = 0;
 
@@ -226,7 +233,7 @@ class Call {
   grpc::ByteBuffer bytes_;
   alignas(std::max_align_t) std::array<char, kFirstArenaBlockBytes> first_block_;
   google::protobuf::Arena arena_{ArenaOptions()};
-  Method::Message* request_ = nullptr;  // Set once parsed.
+  Message* request_ = nullptr;  // Set once parsed.
 };
 
 void Poll(grpc::ServerCompletionQueue& queue) {

@@ -1,14 +1,22 @@
 // The API's methods as plain functions, which know Protobuf but not gRPC.
+//
+// A method cannot be declared without the access that it needs and the collections that it names:
+//
+//   Unary("Count", Lane::kRead, Access::kRead, &v1::CountRequest::collection, Count)
+//   ServerStream("Backup", Access::kRead, &v1::BackupRequest::collection, Backup)
+//   Growing(ClientStream("Restore", Access::kAdmin, &v1::RestoreRequest::collection, Restore))
 #pragma once
 
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
-#include "core/base/cancellation.h"
+#include "absl/container/inlined_vector.h"
 #include "core/base/status.h"
-#include "core/engine/engine.h"
+#include "server/access.h"
+#include "server/call_context.h"
 
 namespace google::protobuf {
 class Message;
@@ -19,29 +27,98 @@ class ZeroCopyInputStream;
 
 namespace sixhop::server {
 
-// The workers that run a method. Each lane has its own, so a slow disk holds up no read, and
-// throttled writes hold up no Drop.
-enum class Lane { kRead, kWrite, kCatalog };
+using Message = google::protobuf::Message;
 
-struct CallContext {
-  Engine& engine;
-  const Cancellation& cancellation;
+// The workers that run a method. Each lane has its own, so a slow disk holds up no read, and
+// throttled writes hold up no Drop. Those of the last two run at a lower priority.
+enum class Lane {
+  kRead,
+  kWrite,
+  kCatalog,
+  kLong,    // Unary calls that may compute for seconds or more.
+  kStream,  // Every streaming call.
+};
+
+// Names of collections and aliases. They borrow from a request.
+using Names = absl::InlinedVector<std::string_view, 2>;
+
+// For a method whose request names no collection.
+enum class Scope {
+  kWholeServer,  // Refused to keys that are limited to some collections.
+  kAnyKey,       // The handler leaves out what CallContext::grant does not cover.
+};
+
+// Which collections a request names: a field, a function that lists them, or a Scope. The handler
+// runs only if the key covers every one, and once the first has loaded.
+template <class Request>
+struct Naming {
+  // NOLINTBEGIN(google-explicit-constructor): each is a way to write the same argument.
+  Naming(const std::string& (Request::*field)() const)
+      : names([field](const Message& request) {
+          return Names{(static_cast<const Request&>(request).*field)()};
+        }) {}
+  Naming(Names (*list)(const Request&))
+      : names([list](const Message& request) {
+          return list(static_cast<const Request&>(request));
+        }) {}
+  Naming(Scope scope) : whole_server(scope == Scope::kWholeServer) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::function<Names(const Message&)> names;
+  bool whole_server = false;
+};
+
+// The messages of a streaming call, without their types. Handlers use Writer and Reader.
+class Stream {
+ public:
+  virtual absl::Status Write(const Message& response) = 0;
+  virtual absl::StatusOr<bool> Read(Message& request) = 0;
+
+ protected:
+  ~Stream() = default;
+};
+
+// Both block for as long as the caller is slow, and fail once it has gone or has stalled for
+// minutes. The handler then returns that status. One thread at a time may use them.
+template <class Response>
+struct Writer {
+  // Keep a message under 4 MiB, which is all that a stock client accepts.
+  absl::Status Write(const Response& response) const { return stream.Write(response); }
+  Stream& stream;
+};
+
+template <class Request>
+struct Reader {
+  // Replaces `request`. False after the last one. The first is always there: a call without one is
+  // refused. In later ones, empty names are not checked against the key.
+  absl::StatusOr<bool> Read(Request& request) const { return stream.Read(request); }
+  Stream& stream;
 };
 
 struct Method {
-  using Message = google::protobuf::Message;
+  enum class Kind { kUnary, kServerStream, kClientStream };
 
   std::string name;
+  Kind kind;
   Lane lane;
+  Access access;
+  std::function<Names(const Message& request)> names;  // Not set for a Scope.
+  bool whole_server;
   const Message& request_prototype;
   const Message& response_prototype;
-  std::function<absl::Status(const CallContext&, const Message& request, Message& response)> handle;
+  // `stream` is null in a unary call.
+  std::function<absl::Status(const CallContext&, const Message& request, Message& response,
+                             Stream* stream)>
+      handle;
+
   // If set and true of a request, the network thread handles it, and saves two hand-overs.
-  std::function<bool(const Engine&, const Message& request)> is_quick;
-  // If set, names the collection that has to be loaded before the request can be handled.
-  std::string_view (*collection_of)(const Message& request) = nullptr;
+  std::function<bool(const CallContext&, const Message& request)> is_quick;
+  // If set and true of a request, it is refused while memory or the disk is nearly full.
+  std::function<bool(const Message& request)> grows;
   // If set, it may refuse a request from its bytes, before they take the time and memory to parse.
   absl::Status (*screen)(google::protobuf::io::ZeroCopyInputStream& request) = nullptr;
+  // Whether the call waits until the first collection that it names has loaded.
+  bool waits_for_load = true;
 };
 
 struct Service {
@@ -50,26 +127,89 @@ struct Service {
 };
 
 template <class Request, class Response>
-Method Unary(std::string name, Lane lane,
+Method Declare(std::string name, Method::Kind kind, Lane lane, Access access,
+               Naming<Request> naming) {
+  return {std::move(name),
+          kind,
+          lane,
+          access,
+          std::move(naming.names),
+          naming.whole_server,
+          Request::default_instance(),
+          Response::default_instance()};
+}
+
+template <class Request, class Response>
+Method Unary(std::string name, Lane lane, Access access,
+             std::type_identity_t<Naming<Request>> naming,
              absl::Status (*handle)(const CallContext&, const Request&, Response&),
-             bool (*is_quick)(const Engine&, const Request&) = nullptr) {
-  using Message = Method::Message;
-  Method method{std::move(name), lane, Request::default_instance(), Response::default_instance()};
-  method.handle = [handle](const CallContext& context, const Message& request, Message& response) {
-    return handle(context, static_cast<const Request&>(request), static_cast<Response&>(response));
+             bool (*is_quick)(const CallContext&, const Request&) = nullptr) {
+  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kUnary, lane, access,
+                                             std::move(naming));
+  method.handle = [handle](const CallContext& call, const Message& request, Message& response,
+                           Stream* /*stream*/) {
+    return handle(call, static_cast<const Request&>(request), static_cast<Response&>(response));
   };
   if (is_quick != nullptr) {
-    method.is_quick = [is_quick](const Engine& engine, const Message& request) {
-      return is_quick(engine, static_cast<const Request&>(request));
-    };
-  }
-  if constexpr (requires { Request().collection(); }) {
-    method.collection_of = [](const Message& request) -> std::string_view {
-      return static_cast<const Request&>(request).collection();
+    method.is_quick = [is_quick](const CallContext& call, const Message& request) {
+      return is_quick(call, static_cast<const Request&>(request));
     };
   }
   return method;
 }
+
+template <class Request, class Response>
+Method ServerStream(std::string name, Access access, std::type_identity_t<Naming<Request>> naming,
+                    absl::Status (*handle)(const CallContext&, const Request&, Writer<Response>)) {
+  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kServerStream,
+                                             Lane::kStream, access, std::move(naming));
+  method.handle = [handle](const CallContext& call, const Message& request, Message& /*response*/,
+                           Stream* stream) {
+    return handle(call, static_cast<const Request&>(request), {*stream});
+  };
+  return method;
+}
+
+template <class Request, class Response>
+Method ClientStream(std::string name, Access access, std::type_identity_t<Naming<Request>> naming,
+                    absl::Status (*handle)(const CallContext&, Reader<Request>, Response&)) {
+  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kClientStream,
+                                             Lane::kStream, access, std::move(naming));
+  method.handle = [handle](const CallContext& call, const Message& /*request*/, Message& response,
+                           Stream* stream) {
+    return handle(call, {*stream}, static_cast<Response&>(response));
+  };
+  return method;
+}
+
+// For a method that adds data. A stream is asked again at each request.
+inline Method Growing(Method method) {
+  method.grows = [](const Message& /*request*/) { return true; };
+  return method;
+}
+
+// For a method that also works on a collection that is still loading.
+inline Method WithoutLoad(Method method) {
+  method.waits_for_load = false;
+  return method;
+}
+
+// BEGIN-OLD
+template <class Request, class Response>
+Method Unary(std::string name, Lane lane,
+             absl::Status (*handle)(const CallContext&, const Request&, Response&),
+             bool (*is_quick)(const Engine&, const Request&) = nullptr) {
+  Naming<Request> naming = Scope::kWholeServer;
+  if constexpr (requires { Request().collection(); }) naming = &Request::collection;
+  Method method = Unary(std::move(name), lane, Access::kAdmin, naming, handle);
+  if (is_quick != nullptr) {
+    method.is_quick = [is_quick](const CallContext& call, const Message& request) {
+      return is_quick(call.engine, static_cast<const Request&>(request));
+    };
+  }
+  return method;
+}
+// END-OLD
 
 Service CollectionService();
 Service PointService();

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/cancellation.h"
+#include "core/base/status.h"
+#include "core/engine/engine.h"
+#include "server/access.h"
+
+namespace sixhop::server {
+
+struct ServerFacts {
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  uint64_t memory_budget_bytes = 0;  // 0 means none.
+};
+
+// What a call has found and done so far. The dispatcher keeps it, for metrics and the log.
+struct CallNotes {
+  std::string_view name;  // As the request gives it.
+  std::optional<Collection> collection;
+  uint64_t searches = 0;
+  Diagnostics costliest;  // Of the search that computed the most distances, without its hops.
+};
+
+// What a handler works with. Only the handler's own thread may call the methods.
+class CallContext {
+ public:
+  CallContext(Engine& engine, const Cancellation& cancellation, const Grant& grant,
+              const ServerFacts& server, CallNotes& notes)
+      : engine(engine), cancellation(cancellation), grant(grant), server(server), notes_(notes) {}
+
+  // Use this, not Engine::Find: it checks the key against the very collection that it returns, even
+  // if an alias has just moved, and does not look up again the one that the request names first.
+  absl::StatusOr<Collection> Find(std::string_view name) const;
+  // The collection's own name, for the calls of Engine that take a name or an alias.
+  absl::StatusOr<std::string> FindName(std::string_view name) const;
+  // Engine::List, without the collections that the key does not cover.
+  std::vector<CollectionInfo> List(std::string_view after, size_t limit) const;
+
+  // Counts one search in the metrics, and keeps its diagnostics for the slow-query line.
+  void Record(const Diagnostics& search) const;
+
+  Engine& engine;
+  const Cancellation& cancellation;
+  const Grant& grant;
+  const ServerFacts& server;
+
+ private:
+  CallNotes& notes_;
+};
+
+}  // namespace sixhop::server
