@@ -2,19 +2,36 @@
 # What the commands of ./dev share. They run from the project's root.
 set -euo pipefail
 
+# as_root COMMAND...
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
 # need_packages PACKAGE...: installs the Debian packages that are missing.
 need_packages() {
-  local missing=() package as_root=()
+  local missing=() package
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_unpacked PACKAGE: unpacks a Debian package into build/unpacked and puts its programs on PATH.
+# Installing a server's package would start it, now and at every boot.
+need_unpacked() {
+  local folder=$PWD/build/unpacked/$1
+  if [[ ! -d $folder/root ]]; then
+    rm -rf "$folder"
+    mkdir -p "$folder"
+    as_root apt-get update -qq >&2
+    (cd "$folder" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1") >&2
+    dpkg-deb --extract "$folder"/*.deb "$folder/new"
+    mv "$folder/new" "$folder/root"
+  fi
+  PATH=$folder/root/usr/bin:$PATH
 }
 
 # need_python NAME REQUIREMENTS: makes the environment build/venv/NAME and puts it first on PATH.
