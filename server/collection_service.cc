@@ -17,6 +17,10 @@ constexpr std::array kMetrics = {MetricPair{Metric::kCosine, v1::METRIC_COSINE},
                                  MetricPair{Metric::kL2, v1::METRIC_L2},
                                  MetricPair{Metric::kDot, v1::METRIC_DOT}};
 
+using MemoryPair = std::pair<Memory, v1::Memory>;
+constexpr std::array kMemories = {MemoryPair{Memory::kResident, v1::MEMORY_RESIDENT},
+                                  MemoryPair{Memory::kCompact, v1::MEMORY_COMPACT}};
+
 v1::CollectionState ToMessage(CollectionState state) {
   switch (state) {
     case CollectionState::kLoading:
@@ -29,12 +33,48 @@ v1::CollectionState ToMessage(CollectionState state) {
   return v1::COLLECTION_STATE_UNSPECIFIED;
 }
 
-OptionsUpdate ReadOptions(const v1::CollectionOptions& options) {
+absl::StatusOr<OptionsUpdate> ReadOptions(const v1::CollectionOptions& options) {
   OptionsUpdate update;
   if (options.has_m()) update.m = options.m();
   if (options.has_ef_construction()) update.ef_construction = options.ef_construction();
   if (options.has_graph_threshold()) update.graph_threshold = options.graph_threshold();
+  if (options.has_target_recall()) update.target_recall = options.target_recall();
+  if (options.has_lsh()) update.lsh = options.lsh();
+  if (options.has_memory()) {
+    const auto* memory = std::ranges::find(kMemories, options.memory(), &MemoryPair::second);
+    if (memory == kMemories.end()) {
+      return UnknownEnumValue("memory", options.memory(), *v1::Memory_descriptor());
+    }
+    update.memory = memory->first;
+  }
   return update;
+}
+
+void WriteOptions(const CollectionOptions& options, v1::CollectionOptions& out) {
+  out.set_m(options.m);
+  out.set_ef_construction(options.ef_construction);
+  out.set_graph_threshold(options.graph_threshold);
+  out.set_target_recall(options.target_recall);
+  out.set_lsh(options.lsh);
+  out.set_memory(std::ranges::find(kMemories, options.memory, &MemoryPair::first)->second);
+}
+
+void WriteHistogram(const Histogram& histogram, v1::Histogram& out) {
+  out.mutable_upper_bounds()->Add(histogram.upper_bounds.begin(), histogram.upper_bounds.end());
+  out.mutable_counts()->Add(histogram.counts.begin(), histogram.counts.end());
+  out.set_sum(histogram.sum);
+}
+
+void WriteStatistics(const SearchStatistics& searches, v1::SearchStatistics& out) {
+  for (size_t plan = 0; plan < kPlanCount; ++plan) {
+    (*out.mutable_plan_counts())[PlanName(static_cast<Plan>(plan))] = searches.plan_counts[plan];
+  }
+  WriteHistogram(searches.distance_counts, *out.mutable_distance_counts());
+  WriteHistogram(searches.relative_contrast, *out.mutable_relative_contrast());
+  out.set_audited_count(searches.audited_count);
+  if (searches.measured_recall) out.set_measured_recall(*searches.measured_recall);
+  if (searches.audited_target_recall)
+    out.set_audited_target_recall(*searches.audited_target_recall);
 }
 
 void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
@@ -42,9 +82,7 @@ void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
   out.set_name(config.name);
   out.set_dimension(config.dimension);
   out.set_metric(std::ranges::find(kMetrics, config.metric, &MetricPair::first)->second);
-  out.mutable_options()->set_m(config.options.m);
-  out.mutable_options()->set_ef_construction(config.options.ef_construction);
-  out.mutable_options()->set_graph_threshold(config.options.graph_threshold);
+  WriteOptions(config.options, *out.mutable_options());
   out.mutable_aliases()->Add(info.aliases.begin(), info.aliases.end());
   out.set_state(ToMessage(info.state));
   out.set_error(StatusText(info.error));
@@ -55,6 +93,7 @@ void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
   out.set_memory_bytes(info.memory_bytes);
   out.mutable_indexed_fields()->Add(info.indexed_fields.begin(), info.indexed_fields.end());
   out.set_simd_target(std::string(Engine::SimdTarget()));
+  WriteStatistics(info.searches, *out.mutable_searches());
 }
 
 template <class Response>
@@ -69,10 +108,11 @@ absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
   if (metric == kMetrics.end()) {
     return UnknownEnumValue("metric", request.metric(), *v1::Metric_descriptor());
   }
+  SIXHOP_ASSIGN_OR_RETURN(const OptionsUpdate options, ReadOptions(request.options()));
   return Answer(call.engine.Create({.name = request.name(),
                                     .dimension = request.dimension(),
                                     .metric = metric->first,
-                                    .options = ReadOptions(request.options()).AppliedTo({})}),
+                                    .options = options.AppliedTo({})}),
                 response);
 }
 
@@ -103,7 +143,8 @@ absl::Status List(const CallContext& call, const v1::ListRequest& request,
 
 absl::Status Update(const CallContext& call, const v1::UpdateRequest& request,
                     v1::UpdateResponse& response) {
-  return Answer(call.engine.Update(request.name(), ReadOptions(request.options())), response);
+  SIXHOP_ASSIGN_OR_RETURN(const OptionsUpdate options, ReadOptions(request.options()));
+  return Answer(call.engine.Update(request.name(), options), response);
 }
 
 absl::Status Rebuild(const CallContext& call, const v1::RebuildRequest& request,

@@ -1,5 +1,6 @@
 #include "server/convert.h"
 
+#include <array>
 #include <bit>
 
 namespace sixhop::server {
@@ -15,6 +16,12 @@ absl::Status UnknownEnumValue(const char* field, int value,
   }
   return Invalid(field, " is ", value == 0 ? "not set" : absl::StrCat(value), "; use one of ",
                  known);
+}
+
+const char* PlanName(Plan plan) {
+  constexpr std::array kNames = {"exact", "scan", "walk", "filtered_walk", "walk_then_scan"};
+  static_assert(kNames.size() == kPlanCount);
+  return kNames[static_cast<size_t>(plan)];
 }
 
 absl::StatusOr<std::span<const float>> ReadComponents(const char* field, const v1::Vector& vector) {

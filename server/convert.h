@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
 #include "core/model/read.h"
+#include "core/model/search.h"
 #include "sixhop/v1/vector.pb.h"
 
 namespace sixhop::server {
@@ -25,6 +26,9 @@ absl::Status Invalid(const Parts&... parts) {
 
 absl::Status UnknownEnumValue(const char* field, int value,
                               const google::protobuf::EnumDescriptor& type);
+
+// As clients show it, such as "filtered_walk".
+const char* PlanName(Plan plan);
 
 // The components in either form, which may be none. `field` names the vector in messages.
 absl::StatusOr<std::span<const float>> ReadComponents(const char* field, const v1::Vector& vector);

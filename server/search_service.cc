@@ -17,6 +17,7 @@ absl::StatusOr<SearchOptions> ReadOptions(const v1::SearchOptions& message) {
   if (message.has_k()) options.k = message.k();
   if (message.has_max_distance()) options.max_distance = message.max_distance();
   if (message.has_ef()) options.ef = message.ef();
+  if (message.has_target_recall()) options.target_recall = message.target_recall();
   const size_t max_bytes =
       message.max_reply_bytes() == 0 ? kStockReplyBytes : message.max_reply_bytes();
   SIXHOP_ASSIGN_OR_RETURN(options.projection,
@@ -43,6 +44,7 @@ v1::Plan ToMessage(Plan plan) {
 void WriteDiagnostics(const Diagnostics& diagnostics, v1::Diagnostics& out) {
   out.set_plan(ToMessage(diagnostics.plan));
   out.set_distance_count(diagnostics.distance_count());
+  out.set_sketch_distance_count(diagnostics.sketch_distance_count);
   out.set_code_distance_count(diagnostics.code_distance_count);
   out.set_exact_distance_count(diagnostics.exact_distance_count);
   if (diagnostics.vector_count > 0) {
@@ -52,6 +54,10 @@ void WriteDiagnostics(const Diagnostics& diagnostics, v1::Diagnostics& out) {
   out.mutable_hops()->Add(diagnostics.hops.begin(), diagnostics.hops.end());
   out.set_match_count(diagnostics.match_count);
   out.set_seconds(diagnostics.seconds);
+  if (diagnostics.relative_contrast) out.set_relative_contrast(*diagnostics.relative_contrast);
+  if (diagnostics.local_intrinsic_dimension) {
+    out.set_local_intrinsic_dimension(*diagnostics.local_intrinsic_dimension);
+  }
 }
 
 void WriteResult(SearchResult& result, const v1::SearchOptions& options, v1::SearchResponse& out) {

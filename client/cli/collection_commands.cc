@@ -1,7 +1,10 @@
 // sixhop collection ...
+#include <algorithm>
+
 #include "client/cli/command.h"
 #include "client/cli/common.h"
 #include "client/cli/formats/errors.h"
+#include "client/cli/statistics.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/status.h"
 
@@ -16,7 +19,7 @@ struct Arguments {
   std::string name;
   std::optional<uint32_t> dimension;
   std::string metric;
-  client::CollectionOptions options;
+  CollectionFlags flags;
   bool wait = false;
   bool yes = false;
 };
@@ -31,6 +34,9 @@ Record Description(const CollectionInfo& info) {
       TextField("name", info.name),
       CountField("dimension", info.dimension),
       TextField("metric", MetricName(info.metric)),
+      FloatField("target_recall", *info.options.target_recall),
+      BoolField("lsh", *info.options.lsh),
+      TextField("memory", MemoryName(*info.options.memory)),
       CountField("m", *info.options.m),
       CountField("ef_construction", *info.options.ef_construction),
       CountField("graph_threshold", *info.options.graph_threshold),
@@ -44,6 +50,7 @@ Record Description(const CollectionInfo& info) {
       TextsField("indexed_fields", info.indexed_fields),
       TextField("simd_target", info.simd_target),
   };
+  std::ranges::move(StatisticsFields(info.searches), std::back_inserter(record));
   if (!info.error.empty()) record.push_back(TextField("error", info.error));
   return record;
 }
@@ -61,10 +68,10 @@ Record Summary(const CollectionInfo& info) {
 }
 
 absl::Status Create(const Context& context, const Arguments& arguments) {
-  ASSIGN_OR_RETURN(
-      const CollectionInfo info,
-      context.client.CreateCollection(arguments.name, *arguments.dimension,
-                                      MetricNamed(arguments.metric), arguments.options));
+  ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.flags.Options());
+  ASSIGN_OR_RETURN(const CollectionInfo info,
+                   context.client.CreateCollection(arguments.name, *arguments.dimension,
+                                                   MetricNamed(arguments.metric), options));
   context.output.Result(Description(info), Cat("Created ", info.name, "."));
   return absl::OkStatus();
 }
@@ -89,8 +96,8 @@ absl::Status Describe(const Context& context, const Arguments& arguments) {
 }
 
 absl::Status Update(const Context& context, const Arguments& arguments) {
-  const client::CollectionOptions& options = arguments.options;
-  if (!options.m && !options.ef_construction && !options.graph_threshold) {
+  ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.flags.Options());
+  if (options == client::CollectionOptions{}) {
     return formats::Invalid("give an option to change (see `sixhop collection update --help`)");
   }
   ASSIGN_OR_RETURN(const CollectionInfo info,
@@ -139,23 +146,23 @@ Command CollectionCommand() {
           {
               {"create",
                "Create an empty collection",
-               WithCollectionOptions(
+               arguments->flags.After(
                    {name,
                     {"--dimension", "D", &arguments->dimension, "Components of each vector", true},
-                    MetricParameter(arguments->metric, "How distance is measured", true)},
-                   arguments->options),
+                    MetricParameter(arguments->metric, "How distance is measured", true)}),
                {"sixhop collection create docs --dimension 384 --metric cosine"},
                Runs(Create, arguments)},
               {"list", "List the collections", {}, {"sixhop collection list"}, List},
               {"describe",
-               "Show a collection's settings and size",
+               "Show a collection's settings, size and measured recall",
                {name},
                {"sixhop collection describe docs"},
                Runs(Describe, arguments)},
               {"update",
                "Change a collection's options",
-               WithCollectionOptions({name}, arguments->options),
-               {"sixhop collection update docs --m 32"},
+               arguments->flags.After({name}),
+               {"sixhop collection update docs --target-recall 0.99",
+                "sixhop collection update docs --no-lsh --memory compact"},
                Runs(Update, arguments)},
               {"rebuild",
                "Build a new graph beside the one that serves",

@@ -13,6 +13,8 @@ namespace {
 
 // In the order of client::Metric.
 constexpr std::array<std::string_view, 3> kMetricNames = {"cosine", "l2", "dot"};
+// In the order of client::Memory.
+constexpr std::array<std::string_view, 2> kMemoryNames = {"resident", "compact"};
 
 // Ample for the largest dimension.
 constexpr size_t kMaxVectorTextBytes = size_t{1} << 20;
@@ -34,14 +36,38 @@ Parameter WaitParameter(bool& wait) {
   return {"--wait", "", &wait, "Return only when the collection is indexed"};
 }
 
-std::vector<Parameter> WithCollectionOptions(std::vector<Parameter> parameters,
-                                             client::CollectionOptions& options) {
-  parameters.push_back({"--m", "N", &options.m, "Links of a node; twice as many at the base"});
-  parameters.push_back({"--ef-construction", "N", &options.ef_construction,
-                        "Candidates considered when a vector is linked"});
-  parameters.push_back({"--graph-threshold", "N", &options.graph_threshold,
-                        "The size below which the collection is only scanned"});
+std::vector<Parameter> CollectionFlags::After(std::vector<Parameter> parameters) {
+  parameters.insert(
+      parameters.end(),
+      {
+          {"--target-recall", "R", &numbers_.target_recall,
+           "The share of the true neighbours that searches find"},
+          {"--lsh", "", &lsh_, "Use the LSH prefilter, which trades memory for speed"},
+          {"--no-lsh", "", &no_lsh_, "Do not use it"},
+          {"--memory",
+           "MODE",
+           &memory_,
+           "Vectors in memory or on disk",
+           false,
+           {kMemoryNames.begin(), kMemoryNames.end()}},
+          {"--m", "N", &numbers_.m, "Links of a node; twice as many at the base"},
+          {"--ef-construction", "N", &numbers_.ef_construction,
+           "Candidates considered when a vector is linked"},
+          {"--graph-threshold", "N", &numbers_.graph_threshold,
+           "The size below which the collection is only scanned"},
+      });
   return parameters;
+}
+
+absl::StatusOr<client::CollectionOptions> CollectionFlags::Options() const {
+  if (lsh_ && no_lsh_) return formats::Invalid("give --lsh or --no-lsh");
+  client::CollectionOptions options = numbers_;
+  if (lsh_ || no_lsh_) options.lsh = lsh_;
+  if (!memory_.empty()) {
+    options.memory = static_cast<client::Memory>(std::ranges::find(kMemoryNames, memory_) -
+                                                 kMemoryNames.begin());
+  }
+  return options;
 }
 
 std::string MetricName(client::Metric metric) {
@@ -50,6 +76,10 @@ std::string MetricName(client::Metric metric) {
 
 client::Metric MetricNamed(const std::string& name) {
   return static_cast<client::Metric>(std::ranges::find(kMetricNames, name) - kMetricNames.begin());
+}
+
+std::string MemoryName(client::Memory memory) {
+  return std::string(kMemoryNames.at(static_cast<size_t>(memory)));
 }
 
 absl::StatusOr<std::vector<float>> ReadVectorArgument(const std::string& argument) {

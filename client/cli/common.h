@@ -14,13 +14,27 @@ Parameter NameParameter(std::string& name);
 Parameter FilterParameter(std::string& filter);
 Parameter MetricParameter(std::string& metric, std::string help, bool required);
 Parameter WaitParameter(bool& wait);
-// `parameters`, followed by one for each option of a collection.
-std::vector<Parameter> WithCollectionOptions(std::vector<Parameter> parameters,
-                                             client::CollectionOptions& options);
+
+// The flags for the options of a collection.
+class CollectionFlags {
+ public:
+  // `parameters`, followed by these flags. They point into this object.
+  std::vector<Parameter> After(std::vector<Parameter> parameters);
+  // Those that were given.
+  absl::StatusOr<client::CollectionOptions> Options() const;
+
+ private:
+  client::CollectionOptions numbers_;
+  bool lsh_ = false;
+  bool no_lsh_ = false;
+  std::string memory_;
+};
 
 std::string MetricName(client::Metric metric);
 // `name` is one that MetricName returns.
 client::Metric MetricNamed(const std::string& name);
+
+std::string MemoryName(client::Memory memory);
 
 // Parses the value of --vector, or standard input for "-".
 absl::StatusOr<std::vector<float>> ReadVectorArgument(const std::string& argument);

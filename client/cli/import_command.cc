@@ -23,7 +23,7 @@ struct Arguments {
   std::string path;
   std::string metric;
   std::optional<uint32_t> dimension;
-  client::CollectionOptions collection_options;
+  CollectionFlags collection_flags;
   ImportOptions import;
   bool wait = false;
 
@@ -65,6 +65,7 @@ absl::StatusOr<formats::ReadOptions> ReadOptionsOf(const Arguments& arguments, u
 }
 
 absl::StatusOr<CollectionInfo> CreateFor(const Context& context, const Arguments& arguments,
+                                         const client::CollectionOptions& options,
                                          const formats::FileInfo& file) {
   const std::string& metric = arguments.metric.empty() ? file.metric : arguments.metric;
   const std::string lack = Cat("the collection ", formats::Quote(arguments.name),
@@ -76,16 +77,17 @@ absl::StatusOr<CollectionInfo> CreateFor(const Context& context, const Arguments
     return Invalid(lack, " shows no vector; give --dimension to create it");
   }
   return context.client.CreateCollection(arguments.name, file.dimension, MetricNamed(metric),
-                                         arguments.collection_options);
+                                         options);
 }
 
 // `info` is the collection's description, or NOT_FOUND.
 absl::StatusOr<Destination> FindOrCreate(const Context& context, const Arguments& arguments,
                                          const formats::FileInfo& file,
                                          absl::StatusOr<CollectionInfo> info) {
+  ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.collection_flags.Options());
   bool created = false;
   if (!info.ok()) {
-    info = CreateFor(context, arguments, file);
+    info = CreateFor(context, arguments, options, file);
     created = info.ok();
     // Imports that start together race to create it.
     if (absl::IsAlreadyExists(info.status())) {
@@ -98,11 +100,10 @@ absl::StatusOr<Destination> FindOrCreate(const Context& context, const Arguments
   // Its own name, so that moving an alias cannot split the file over two collections.
   Destination destination{info->name, created, file.notes};
   const std::string metric = MetricName(info->metric);
-  const client::CollectionOptions& options = arguments.collection_options;
   if (created) {
     destination.notes.push_back(Cat("Created ", info->name, " with dimension ", info->dimension,
                                     " and metric ", metric, "."));
-  } else if (options.m || options.ef_construction || options.graph_threshold) {
+  } else if (options != client::CollectionOptions{}) {
     destination.notes.push_back(Cat(info->name, " exists, and keeps its options."));
   }
   if (!file.metric.empty() && file.metric != metric) {
@@ -181,34 +182,31 @@ Command ImportCommand() {
   return {
       .name = "import",
       .summary = "Load a file into a collection, which is created if it is missing",
-      .parameters = WithCollectionOptions(
-          {
-              NameParameter(arguments->name),
-              {"FILE", "", &arguments->path, "The file, or - for standard input", true},
-              MetricParameter(arguments->metric, "The metric of a new collection", false),
-              {"--dimension", "D", &arguments->dimension, "Components that each vector must have"},
-              {"--id-prefix", "TEXT", &arguments->import.id_prefix, "Put this before every id"},
-              {"--overwrite", "", &arguments->import.overwrite,
-               "Let rows without ids replace different points"},
-              WaitParameter(arguments->wait),
-              {"--format", "FORMAT", &read.format, "The file's format", false,
-               formats::FormatNames()},
-              {"--side-file", "FILE", &read.side_files,
-               "Ids, payloads or both, a row for each vector (repeatable)"},
-              {"--id-column", "COLUMN", &read.id_column, "The column of ids (default: id)"},
-              {"--no-ids", "", &read.no_ids, "Number the rows, whatever the columns"},
-              {"--vector-columns", "LIST", &arguments->vector_columns,
-               "The vector's column or columns: a,b or first:last or prefix*"},
-              {"--payload-columns", "LIST", &arguments->payload_columns,
-               "The payload's columns (default: all others)"},
-              {"--no-payload", "", &read.no_payload, "Leave the other columns out"},
-              {"--delimiter", "CHARACTER", &read.delimiter, "What separates cells, or \"tab\""},
-              {"--decimal", "CHARACTER", &read.decimal, "The decimal separator, \".\" or \",\""},
-              {"--header", "", &arguments->header, "The file has a header"},
-              {"--no-header", "", &arguments->no_header, "The file has no header"},
-              {"--dataset", "NAME", &read.dataset, "The matrix in an HDF5 file (default: train)"},
-          },
-          arguments->collection_options),
+      .parameters = arguments->collection_flags.After({
+          NameParameter(arguments->name),
+          {"FILE", "", &arguments->path, "The file, or - for standard input", true},
+          MetricParameter(arguments->metric, "The metric of a new collection", false),
+          {"--dimension", "D", &arguments->dimension, "Components that each vector must have"},
+          {"--id-prefix", "TEXT", &arguments->import.id_prefix, "Put this before every id"},
+          {"--overwrite", "", &arguments->import.overwrite,
+           "Let rows without ids replace different points"},
+          WaitParameter(arguments->wait),
+          {"--format", "FORMAT", &read.format, "The file's format", false, formats::FormatNames()},
+          {"--side-file", "FILE", &read.side_files,
+           "Ids, payloads or both, a row for each vector (repeatable)"},
+          {"--id-column", "COLUMN", &read.id_column, "The column of ids (default: id)"},
+          {"--no-ids", "", &read.no_ids, "Number the rows, whatever the columns"},
+          {"--vector-columns", "LIST", &arguments->vector_columns,
+           "The vector's column or columns: a,b or first:last or prefix*"},
+          {"--payload-columns", "LIST", &arguments->payload_columns,
+           "The payload's columns (default: all others)"},
+          {"--no-payload", "", &read.no_payload, "Leave the other columns out"},
+          {"--delimiter", "CHARACTER", &read.delimiter, "What separates cells, or \"tab\""},
+          {"--decimal", "CHARACTER", &read.decimal, "The decimal separator, \".\" or \",\""},
+          {"--header", "", &arguments->header, "The file has a header"},
+          {"--no-header", "", &arguments->no_header, "The file has no header"},
+          {"--dataset", "NAME", &read.dataset, "The matrix in an HDF5 file (default: train)"},
+      }),
       .examples = {"sixhop import docs vectors.npy --metric cosine --side-file ids.txt",
                    "sixhop import docs more.npy --id-prefix more-",
                    "sixhop import items items.csv --metric l2 --id-column sku",

@@ -1,11 +1,11 @@
 // sixhop, the command-line client.
 #include <algorithm>
 #include <clocale>
-#include <cstdlib>
 
 #include "absl/synchronization/mutex.h"
 #include "client/cli/command.h"
 #include "client/cli/completion.h"
+#include "client/cli/global_flags.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/parser.h"
 #include "client/cpp/status.h"
@@ -15,26 +15,12 @@ namespace {
 
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
-constexpr float kMaxTimeoutSeconds = 1e6;
-
-struct GlobalFlags {
-  std::string address;
-  bool json = false;
-  std::optional<float> timeout_seconds;
-};
 
 Command RootCommand(GlobalFlags& flags) {
   return {
       .name = "sixhop",
       .summary = "The command-line client of the Sixhop vector database",
-      .parameters =
-          {
-              {"--address", "HOST:PORT", &flags.address,
-               "The server (default: SIXHOP_ADDRESS, or 127.0.0.1:6606)"},
-              {"--json", "", &flags.json, "Print results and errors as JSON"},
-              {"--timeout", "SECONDS", &flags.timeout_seconds,
-               "The deadline of each request (default 120)"},
-          },
+      .parameters = flags.Parameters(),
       .examples = {"sixhop import docs vectors.npy --metric cosine", "sixhop search docs --id 42",
                    "sixhop search --help"},
       .subcommands =
@@ -57,23 +43,15 @@ Command RootCommand(GlobalFlags& flags) {
 }
 
 absl::Status Run(const Command& command, const GlobalFlags& flags, const Output& output) {
-  client::ClientOptions options;
-  if (const std::optional<float> seconds = flags.timeout_seconds) {
-    if (!(*seconds > 0 && *seconds <= kMaxTimeoutSeconds)) {
-      return absl::InvalidArgumentError("--timeout must be above 0 and at most 1000000 seconds");
-    }
-    options.timeout =
-        std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(*seconds));
-  }
-  const client::Client client(flags.address, options);
-  RETURN_IF_ERROR(command.run({client, options, flags.address, output}));
+  ASSIGN_OR_RETURN(const client::ClientOptions options, flags.ClientOptions());
+  const std::string address = flags.Address();
+  const client::Client client(address, options);
+  RETURN_IF_ERROR(command.run({client, options, address, output}));
   return FlushOutput();
 }
 
 int Main(std::span<const std::string> arguments) {
-  const char* const address = std::getenv("SIXHOP_ADDRESS");
-  GlobalFlags flags{
-      std::string(address != nullptr && *address != '\0' ? address : client::kDefaultAddress)};
+  GlobalFlags flags;
   const Command root = RootCommand(flags);
   if (!arguments.empty() && arguments.front() == kCompleteArgument) {
     for (const std::string& word : Complete(root, arguments.subspan(1))) Print(word + "\n");
@@ -87,7 +65,7 @@ int Main(std::span<const std::string> arguments) {
     return kExitUsage;
   }
   if (*command == nullptr) return 0;
-  const Output output(flags.json);
+  const Output output(flags.json());
   const absl::Status status = Run(**command, flags, output);
   if (status.ok()) return 0;
   output.Error(status);

@@ -52,12 +52,15 @@ std::vector<Record> Records(const std::vector<Found>& found, bool with_vectors, 
 Record ToRecord(const client::Diagnostics& diagnostics) {
   return {TextField("plan", diagnostics.plan),
           CountField("distance_count", diagnostics.distance_count),
+          CountField("sketch_distance_count", diagnostics.sketch_distance_count),
           CountField("code_distance_count", diagnostics.code_distance_count),
           CountField("exact_distance_count", diagnostics.exact_distance_count),
           FloatField("distance_share", diagnostics.distance_share),
           CountsField("hops", diagnostics.hops),
           CountField("match_count", diagnostics.match_count),
-          FloatField("seconds", diagnostics.seconds)};
+          FloatField("seconds", diagnostics.seconds),
+          OptionalFloatField("relative_contrast", diagnostics.relative_contrast),
+          OptionalFloatField("local_intrinsic_dimension", diagnostics.local_intrinsic_dimension)};
 }
 
 absl::Status Get(const Context& context, const Arguments& arguments) {
@@ -184,6 +187,8 @@ Command SearchCommand() {
               {"-k,--k", "N", &arguments->k, "The number of hits (default 10)"},
               FilterParameter(search.filter),
               {"--max-distance", "X", &search.max_distance, "Only hits this near or nearer"},
+              {"--target-recall", "R", &search.target_recall,
+               "The share of the true neighbours to find (default: the collection's)"},
               {"--ef", "N", &search.ef, "Walk the graph with this fixed pool of candidates"},
               {"--exact", "", &search.exact, "Compare the query with every matching vector"},
               {"--diagnostics", "", &search.diagnostics, "Print what the search did"},

@@ -64,13 +64,13 @@ absl::StatusOr<std::string> ReadPem(const std::string& path, const char* label) 
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
     const std::optional<TlsOptions>& tls) {
   if (!tls) return grpc::InsecureChannelCredentials();
-  if (tls->cert_file.empty() != tls->key_file.empty()) {
+  if (tls->client_cert.empty() != tls->client_key.empty()) {
     return absl::InvalidArgumentError("mutual TLS needs both a certificate and its private key");
   }
   grpc::SslCredentialsOptions pems;
-  ASSIGN_OR_RETURN(pems.pem_root_certs, ReadPem(tls->ca_file, "CERTIFICATE"));
-  ASSIGN_OR_RETURN(pems.pem_cert_chain, ReadPem(tls->cert_file, "CERTIFICATE"));
-  ASSIGN_OR_RETURN(pems.pem_private_key, ReadPem(tls->key_file, "PRIVATE KEY"));
+  ASSIGN_OR_RETURN(pems.pem_root_certs, ReadPem(tls->ca_cert, "CERTIFICATE"));
+  ASSIGN_OR_RETURN(pems.pem_cert_chain, ReadPem(tls->client_cert, "CERTIFICATE"));
+  ASSIGN_OR_RETURN(pems.pem_private_key, ReadPem(tls->client_key, "PRIVATE KEY"));
   return grpc::SslCredentials(pems);
 }
 

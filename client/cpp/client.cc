@@ -10,6 +10,7 @@
 #include "client/cpp/connection.h"
 #include "client/cpp/status.h"
 #include "client/cpp/text.h"
+#include "client/cpp/wire.h"
 #include "sixhop/v1/collection.pb.h"
 
 namespace sixhop::client {
@@ -37,18 +38,52 @@ v1::CollectionOptions ToMessage(const CollectionOptions& options) {
   if (options.m) message.set_m(*options.m);
   if (options.ef_construction) message.set_ef_construction(*options.ef_construction);
   if (options.graph_threshold) message.set_graph_threshold(*options.graph_threshold);
+  if (options.target_recall) message.set_target_recall(*options.target_recall);
+  if (options.lsh) message.set_lsh(*options.lsh);
+  if (options.memory) {
+    message.set_memory(options.memory == Memory::kCompact ? v1::MEMORY_COMPACT
+                                                          : v1::MEMORY_RESIDENT);
+  }
   return message;
 }
 
+CollectionOptions FromMessage(const v1::CollectionOptions& message) {
+  return {
+      .m = message.m(),
+      .ef_construction = message.ef_construction(),
+      .graph_threshold = message.graph_threshold(),
+      .target_recall = message.target_recall(),
+      .lsh = message.lsh(),
+      .memory = message.memory() == v1::MEMORY_COMPACT ? Memory::kCompact : Memory::kResident,
+  };
+}
+
+Histogram FromMessage(const v1::Histogram& message) {
+  return {{message.upper_bounds().begin(), message.upper_bounds().end()},
+          {message.counts().begin(), message.counts().end()},
+          message.sum()};
+}
+
+SearchStatistics FromMessage(const v1::SearchStatistics& message) {
+  return {
+      .plan_counts = {message.plan_counts().begin(), message.plan_counts().end()},
+      .distance_counts = FromMessage(message.distance_counts()),
+      .relative_contrast = FromMessage(message.relative_contrast()),
+      .audited_count = message.audited_count(),
+      .measured_recall = IfSet(message.has_measured_recall(), message.measured_recall()),
+      .audited_target_recall =
+          IfSet(message.has_audited_target_recall(), message.audited_target_recall()),
+  };
+}
+
 CollectionInfo FromMessage(const v1::Collection& message) {
-  const v1::CollectionOptions& options = message.options();
   return {
       .name = message.name(),
       .dimension = message.dimension(),
       .metric = message.metric() == v1::METRIC_L2    ? Metric::kL2
                 : message.metric() == v1::METRIC_DOT ? Metric::kDot
                                                      : Metric::kCosine,
-      .options = {options.m(), options.ef_construction(), options.graph_threshold()},
+      .options = FromMessage(message.options()),
       .aliases = {message.aliases().begin(), message.aliases().end()},
       .state = message.state() == v1::COLLECTION_STATE_READY    ? CollectionState::kReady
                : message.state() == v1::COLLECTION_STATE_FAILED ? CollectionState::kFailed
@@ -61,6 +96,7 @@ CollectionInfo FromMessage(const v1::Collection& message) {
       .memory_bytes = message.memory_bytes(),
       .indexed_fields = {message.indexed_fields().begin(), message.indexed_fields().end()},
       .simd_target = message.simd_target(),
+      .searches = FromMessage(message.searches()),
   };
 }
 

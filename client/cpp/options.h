@@ -14,13 +14,13 @@ namespace sixhop::client {
 
 inline constexpr std::string_view kDefaultAddress = "127.0.0.1:6606";
 
-// The files are PEM, and are read when the Client is made.
+// Paths of PEM files, which are read when the Client is made.
 struct TlsOptions {
   // The authorities that may have signed the server's certificate. Empty for the system's.
-  std::string ca_file;
+  std::string ca_cert;
   // For mutual TLS: the client's certificate and its private key. Both or neither.
-  std::string cert_file;
-  std::string key_file;
+  std::string client_cert;
+  std::string client_key;
   // The name that the server's certificate must hold. Empty for the host of the address.
   std::string server_name;
 };

@@ -25,6 +25,7 @@ absl::Status Fill(std::string_view collection, const SearchOptions& options, Req
   v1::SearchOptions& message = *request.mutable_options();
   message.set_k(options.k);
   if (options.max_distance) message.set_max_distance(*options.max_distance);
+  if (options.target_recall) message.set_target_recall(*options.target_recall);
   if (options.ef) message.set_ef(*options.ef);
   message.set_exact(options.exact);
   message.set_omit_payload(!options.with_payload);
@@ -39,12 +40,16 @@ Diagnostics FromMessage(const v1::Diagnostics& message) {
   return {
       .plan = absl::AsciiStrToLower(absl::StripPrefix(v1::Plan_Name(message.plan()), "PLAN_")),
       .distance_count = message.distance_count(),
+      .sketch_distance_count = message.sketch_distance_count(),
       .code_distance_count = message.code_distance_count(),
       .exact_distance_count = message.exact_distance_count(),
       .distance_share = message.distance_share(),
       .hops = {message.hops().begin(), message.hops().end()},
       .match_count = message.match_count(),
       .seconds = message.seconds(),
+      .relative_contrast = IfSet(message.has_relative_contrast(), message.relative_contrast()),
+      .local_intrinsic_dimension =
+          IfSet(message.has_local_intrinsic_dimension(), message.local_intrinsic_dimension()),
   };
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,11 +14,34 @@ namespace sixhop::client {
 
 enum class Metric { kCosine, kL2, kDot };
 
+enum class Memory { kResident, kCompact };
+
 // An option that is not set takes its default, or keeps its value. In a reply all are set.
 struct CollectionOptions {
   std::optional<uint32_t> m;
   std::optional<uint32_t> ef_construction;
   std::optional<uint64_t> graph_threshold;
+  std::optional<float> target_recall;
+  std::optional<bool> lsh;
+  std::optional<Memory> memory;
+
+  bool operator==(const CollectionOptions&) const = default;
+};
+
+struct Histogram {
+  std::vector<double> upper_bounds;  // Each belongs to its bucket.
+  std::vector<uint64_t> counts;      // One more than the bounds.
+  double sum = 0;
+};
+
+// A collection's searches since the server started.
+struct SearchStatistics {
+  std::map<std::string, uint64_t> plan_counts;  // By Diagnostics::plan.
+  Histogram distance_counts;
+  Histogram relative_contrast;
+  uint64_t audited_count = 0;
+  std::optional<double> measured_recall;  // Of the latest audited searches.
+  std::optional<double> audited_target_recall;
 };
 
 enum class CollectionState { kLoading, kReady, kFailed };
@@ -37,6 +61,7 @@ struct CollectionInfo {
   uint64_t memory_bytes = 0;
   std::vector<std::string> indexed_fields;
   std::string simd_target;
+  SearchStatistics searches;
 };
 
 struct AliasChange {
@@ -100,6 +125,8 @@ struct SearchOptions {
   uint32_t k = 10;
   std::string filter;  // JSON. Empty for every point.
   std::optional<float> max_distance;
+  // At most one of these three. With none, the collection's target holds.
+  std::optional<float> target_recall;
   std::optional<uint32_t> ef;  // A walk with this fixed pool.
   bool exact = false;
   bool with_payload = true;
@@ -117,12 +144,16 @@ struct Hit {
 struct Diagnostics {
   std::string plan;  // "exact", "scan", "walk", "filtered_walk" or "walk_then_scan".
   uint64_t distance_count = 0;
+  uint64_t sketch_distance_count = 0;
   uint64_t code_distance_count = 0;
   uint64_t exact_distance_count = 0;
   double distance_share = 0;
   std::vector<uint32_t> hops;  // By layer, the base first.
   uint64_t match_count = 0;
   double seconds = 0;
+  // Absent where they are undefined.
+  std::optional<double> relative_contrast;
+  std::optional<double> local_intrinsic_dimension;
 };
 
 struct SearchResult {

@@ -1,8 +1,9 @@
-// Vectors as the API's messages hold them.
+// Vectors and optional fields as the API's messages hold them.
 #pragma once
 
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,12 @@
 namespace sixhop::client {
 
 static_assert(std::endian::native == std::endian::little, "Vector.data is little-endian");
+
+// An optional field, from its two accessors.
+template <class Value>
+std::optional<Value> IfSet(bool is_set, Value value) {
+  return is_set ? std::optional(value) : std::nullopt;
+}
 
 inline void AppendVector(std::span<const float> values, v1::Vector& vector) {
   vector.mutable_data()->append(reinterpret_cast<const char*>(values.data()), values.size_bytes());

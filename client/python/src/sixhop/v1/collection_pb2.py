@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1asixhop/v1/collection.proto\x12\tsixhop.v1\"\x8d\x01\n\x11\x43ollectionOptions\x12\x0e\n\x01m\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x1c\n\x0f\x65\x66_construction\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x1c\n\x0fgraph_threshold\x18\x03 \x01(\x04H\x02\x88\x01\x01\x42\x04\n\x02_mB\x12\n\x10_ef_constructionB\x12\n\x10_graph_threshold\"\xe0\x02\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12!\n\x06metric\x18\x03 \x01(\x0e\x32\x11.sixhop.v1.Metric\x12-\n\x07options\x18\x04 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\x12\x0f\n\x07\x61liases\x18\x05 \x03(\t\x12)\n\x05state\x18\x06 \x01(\x0e\x32\x1a.sixhop.v1.CollectionState\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x12\x13\n\x0bpoint_count\x18\x08 \x01(\x04\x12\x14\n\x0cvector_count\x18\t \x01(\x04\x12\x15\n\rpending_count\x18\n \x01(\x04\x12\x0f\n\x07indexed\x18\x0b \x01(\x08\x12\x14\n\x0cmemory_bytes\x18\x0c \x01(\x04\x12\x16\n\x0eindexed_fields\x18\r \x03(\t\x12\x13\n\x0bsimd_target\x18\x0e \x01(\t\"\x82\x01\n\rCreateRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12!\n\x06metric\x18\x03 \x01(\x0e\x32\x11.sixhop.v1.Metric\x12-\n\x07options\x18\x04 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\";\n\x0e\x43reateResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"+\n\x1b\x43ollectionServiceGetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"I\n\x1c\x43ollectionServiceGetResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"+\n\x0bListRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"N\n\x0cListResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.sixhop.v1.Collection\x12\x12\n\nnext_after\x18\x02 \x01(\t\"L\n\rUpdateRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x07options\x18\x02 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\";\n\x0eUpdateResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"\x1e\n\x0eRebuildRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x11\n\x0fRebuildResponse\"\x1b\n\x0b\x44ropRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x0e\n\x0c\x44ropResponse\"0\n\x0b\x41liasChange\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\"?\n\x14UpdateAliasesRequest\x12\'\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x16.sixhop.v1.AliasChange\"\x17\n\x15UpdateAliasesResponse*R\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x11\n\rMETRIC_COSINE\x10\x01\x12\r\n\tMETRIC_L2\x10\x02\x12\x0e\n\nMETRIC_DOT\x10\x03*\x8a\x01\n\x0f\x43ollectionState\x12 \n\x1c\x43OLLECTION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43OLLECTION_STATE_LOADING\x10\x01\x12\x1a\n\x16\x43OLLECTION_STATE_READY\x10\x02\x12\x1b\n\x17\x43OLLECTION_STATE_FAILED\x10\x03\x32\x80\x04\n\x11\x43ollectionService\x12=\n\x06\x43reate\x12\x18.sixhop.v1.CreateRequest\x1a\x19.sixhop.v1.CreateResponse\x12[\n\x03Get\x12&.sixhop.v1.CollectionServiceGetRequest\x1a\'.sixhop.v1.CollectionServiceGetResponse\"\x03\x90\x02\x01\x12<\n\x04List\x12\x16.sixhop.v1.ListRequest\x1a\x17.sixhop.v1.ListResponse\"\x03\x90\x02\x01\x12\x42\n\x06Update\x12\x18.sixhop.v1.UpdateRequest\x1a\x19.sixhop.v1.UpdateResponse\"\x03\x90\x02\x02\x12@\n\x07Rebuild\x12\x19.sixhop.v1.RebuildRequest\x1a\x1a.sixhop.v1.RebuildResponse\x12\x37\n\x04\x44rop\x12\x16.sixhop.v1.DropRequest\x1a\x17.sixhop.v1.DropResponse\x12R\n\rUpdateAliases\x12\x1f.sixhop.v1.UpdateAliasesRequest\x1a .sixhop.v1.UpdateAliasesResponseB$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1asixhop/v1/collection.proto\x12\tsixhop.v1\"\x88\x02\n\x11\x43ollectionOptions\x12\x0e\n\x01m\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x1c\n\x0f\x65\x66_construction\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x1c\n\x0fgraph_threshold\x18\x03 \x01(\x04H\x02\x88\x01\x01\x12\x1a\n\rtarget_recall\x18\x04 \x01(\x02H\x03\x88\x01\x01\x12\x10\n\x03lsh\x18\x05 \x01(\x08H\x04\x88\x01\x01\x12&\n\x06memory\x18\x06 \x01(\x0e\x32\x11.sixhop.v1.MemoryH\x05\x88\x01\x01\x42\x04\n\x02_mB\x12\n\x10_ef_constructionB\x12\n\x10_graph_thresholdB\x10\n\x0e_target_recallB\x06\n\x04_lshB\t\n\x07_memory\">\n\tHistogram\x12\x14\n\x0cupper_bounds\x18\x01 \x03(\x01\x12\x0e\n\x06\x63ounts\x18\x02 \x03(\x04\x12\x0b\n\x03sum\x18\x03 \x01(\x01\"\xee\x02\n\x10SearchStatistics\x12@\n\x0bplan_counts\x18\x01 \x03(\x0b\x32+.sixhop.v1.SearchStatistics.PlanCountsEntry\x12-\n\x0f\x64istance_counts\x18\x02 \x01(\x0b\x32\x14.sixhop.v1.Histogram\x12/\n\x11relative_contrast\x18\x03 \x01(\x0b\x32\x14.sixhop.v1.Histogram\x12\x15\n\raudited_count\x18\x04 \x01(\x04\x12\x1c\n\x0fmeasured_recall\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\"\n\x15\x61udited_target_recall\x18\x06 \x01(\x01H\x01\x88\x01\x01\x1a\x31\n\x0fPlanCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x12\n\x10_measured_recallB\x18\n\x16_audited_target_recall\"\x8f\x03\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12!\n\x06metric\x18\x03 \x01(\x0e\x32\x11.sixhop.v1.Metric\x12-\n\x07options\x18\x04 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\x12\x0f\n\x07\x61liases\x18\x05 \x03(\t\x12)\n\x05state\x18\x06 \x01(\x0e\x32\x1a.sixhop.v1.CollectionState\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x12\x13\n\x0bpoint_count\x18\x08 \x01(\x04\x12\x14\n\x0cvector_count\x18\t \x01(\x04\x12\x15\n\rpending_count\x18\n \x01(\x04\x12\x0f\n\x07indexed\x18\x0b \x01(\x08\x12\x14\n\x0cmemory_bytes\x18\x0c \x01(\x04\x12\x16\n\x0eindexed_fields\x18\r \x03(\t\x12\x13\n\x0bsimd_target\x18\x0e \x01(\t\x12-\n\x08searches\x18\x0f \x01(\x0b\x32\x1b.sixhop.v1.SearchStatistics\"\x82\x01\n\rCreateRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12!\n\x06metric\x18\x03 \x01(\x0e\x32\x11.sixhop.v1.Metric\x12-\n\x07options\x18\x04 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\";\n\x0e\x43reateResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"+\n\x1b\x43ollectionServiceGetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"I\n\x1c\x43ollectionServiceGetResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"+\n\x0bListRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"N\n\x0cListResponse\x12*\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x15.sixhop.v1.Collection\x12\x12\n\nnext_after\x18\x02 \x01(\t\"L\n\rUpdateRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x07options\x18\x02 \x01(\x0b\x32\x1c.sixhop.v1.CollectionOptions\";\n\x0eUpdateResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"\x1e\n\x0eRebuildRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x11\n\x0fRebuildResponse\"\x1b\n\x0b\x44ropRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x0e\n\x0c\x44ropResponse\"0\n\x0b\x41liasChange\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\"?\n\x14UpdateAliasesRequest\x12\'\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x16.sixhop.v1.AliasChange\"\x17\n\x15UpdateAliasesResponse*R\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x11\n\rMETRIC_COSINE\x10\x01\x12\r\n\tMETRIC_L2\x10\x02\x12\x0e\n\nMETRIC_DOT\x10\x03*I\n\x06Memory\x12\x16\n\x12MEMORY_UNSPECIFIED\x10\x00\x12\x13\n\x0fMEMORY_RESIDENT\x10\x01\x12\x12\n\x0eMEMORY_COMPACT\x10\x02*\x8a\x01\n\x0f\x43ollectionState\x12 \n\x1c\x43OLLECTION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43OLLECTION_STATE_LOADING\x10\x01\x12\x1a\n\x16\x43OLLECTION_STATE_READY\x10\x02\x12\x1b\n\x17\x43OLLECTION_STATE_FAILED\x10\x03\x32\x80\x04\n\x11\x43ollectionService\x12=\n\x06\x43reate\x12\x18.sixhop.v1.CreateRequest\x1a\x19.sixhop.v1.CreateResponse\x12[\n\x03Get\x12&.sixhop.v1.CollectionServiceGetRequest\x1a\'.sixhop.v1.CollectionServiceGetResponse\"\x03\x90\x02\x01\x12<\n\x04List\x12\x16.sixhop.v1.ListRequest\x1a\x17.sixhop.v1.ListResponse\"\x03\x90\x02\x01\x12\x42\n\x06Update\x12\x18.sixhop.v1.UpdateRequest\x1a\x19.sixhop.v1.UpdateResponse\"\x03\x90\x02\x02\x12@\n\x07Rebuild\x12\x19.sixhop.v1.RebuildRequest\x1a\x1a.sixhop.v1.RebuildResponse\x12\x37\n\x04\x44rop\x12\x16.sixhop.v1.DropRequest\x1a\x17.sixhop.v1.DropResponse\x12R\n\rUpdateAliases\x12\x1f.sixhop.v1.UpdateAliasesRequest\x1a .sixhop.v1.UpdateAliasesResponseB$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixhop.v1.collection_pb2', globals())
@@ -21,50 +21,60 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\014io.sixhop.v1P\001Z\022sixhop/v1;sixhopv1'
+  _SEARCHSTATISTICS_PLANCOUNTSENTRY._options = None
+  _SEARCHSTATISTICS_PLANCOUNTSENTRY._serialized_options = b'8\001'
   _COLLECTIONSERVICE.methods_by_name['Get']._options = None
   _COLLECTIONSERVICE.methods_by_name['Get']._serialized_options = b'\220\002\001'
   _COLLECTIONSERVICE.methods_by_name['List']._options = None
   _COLLECTIONSERVICE.methods_by_name['List']._serialized_options = b'\220\002\001'
   _COLLECTIONSERVICE.methods_by_name['Update']._options = None
   _COLLECTIONSERVICE.methods_by_name['Update']._serialized_options = b'\220\002\002'
-  _METRIC._serialized_start=1354
-  _METRIC._serialized_end=1436
-  _COLLECTIONSTATE._serialized_start=1439
-  _COLLECTIONSTATE._serialized_end=1577
+  _METRIC._serialized_start=1957
+  _METRIC._serialized_end=2039
+  _MEMORY._serialized_start=2041
+  _MEMORY._serialized_end=2114
+  _COLLECTIONSTATE._serialized_start=2117
+  _COLLECTIONSTATE._serialized_end=2255
   _COLLECTIONOPTIONS._serialized_start=42
-  _COLLECTIONOPTIONS._serialized_end=183
-  _COLLECTION._serialized_start=186
-  _COLLECTION._serialized_end=538
-  _CREATEREQUEST._serialized_start=541
-  _CREATEREQUEST._serialized_end=671
-  _CREATERESPONSE._serialized_start=673
-  _CREATERESPONSE._serialized_end=732
-  _COLLECTIONSERVICEGETREQUEST._serialized_start=734
-  _COLLECTIONSERVICEGETREQUEST._serialized_end=777
-  _COLLECTIONSERVICEGETRESPONSE._serialized_start=779
-  _COLLECTIONSERVICEGETRESPONSE._serialized_end=852
-  _LISTREQUEST._serialized_start=854
-  _LISTREQUEST._serialized_end=897
-  _LISTRESPONSE._serialized_start=899
-  _LISTRESPONSE._serialized_end=977
-  _UPDATEREQUEST._serialized_start=979
-  _UPDATEREQUEST._serialized_end=1055
-  _UPDATERESPONSE._serialized_start=1057
-  _UPDATERESPONSE._serialized_end=1116
-  _REBUILDREQUEST._serialized_start=1118
-  _REBUILDREQUEST._serialized_end=1148
-  _REBUILDRESPONSE._serialized_start=1150
-  _REBUILDRESPONSE._serialized_end=1167
-  _DROPREQUEST._serialized_start=1169
-  _DROPREQUEST._serialized_end=1196
-  _DROPRESPONSE._serialized_start=1198
-  _DROPRESPONSE._serialized_end=1212
-  _ALIASCHANGE._serialized_start=1214
-  _ALIASCHANGE._serialized_end=1262
-  _UPDATEALIASESREQUEST._serialized_start=1264
-  _UPDATEALIASESREQUEST._serialized_end=1327
-  _UPDATEALIASESRESPONSE._serialized_start=1329
-  _UPDATEALIASESRESPONSE._serialized_end=1352
-  _COLLECTIONSERVICE._serialized_start=1580
-  _COLLECTIONSERVICE._serialized_end=2092
+  _COLLECTIONOPTIONS._serialized_end=306
+  _HISTOGRAM._serialized_start=308
+  _HISTOGRAM._serialized_end=370
+  _SEARCHSTATISTICS._serialized_start=373
+  _SEARCHSTATISTICS._serialized_end=739
+  _SEARCHSTATISTICS_PLANCOUNTSENTRY._serialized_start=644
+  _SEARCHSTATISTICS_PLANCOUNTSENTRY._serialized_end=693
+  _COLLECTION._serialized_start=742
+  _COLLECTION._serialized_end=1141
+  _CREATEREQUEST._serialized_start=1144
+  _CREATEREQUEST._serialized_end=1274
+  _CREATERESPONSE._serialized_start=1276
+  _CREATERESPONSE._serialized_end=1335
+  _COLLECTIONSERVICEGETREQUEST._serialized_start=1337
+  _COLLECTIONSERVICEGETREQUEST._serialized_end=1380
+  _COLLECTIONSERVICEGETRESPONSE._serialized_start=1382
+  _COLLECTIONSERVICEGETRESPONSE._serialized_end=1455
+  _LISTREQUEST._serialized_start=1457
+  _LISTREQUEST._serialized_end=1500
+  _LISTRESPONSE._serialized_start=1502
+  _LISTRESPONSE._serialized_end=1580
+  _UPDATEREQUEST._serialized_start=1582
+  _UPDATEREQUEST._serialized_end=1658
+  _UPDATERESPONSE._serialized_start=1660
+  _UPDATERESPONSE._serialized_end=1719
+  _REBUILDREQUEST._serialized_start=1721
+  _REBUILDREQUEST._serialized_end=1751
+  _REBUILDRESPONSE._serialized_start=1753
+  _REBUILDRESPONSE._serialized_end=1770
+  _DROPREQUEST._serialized_start=1772
+  _DROPREQUEST._serialized_end=1799
+  _DROPRESPONSE._serialized_start=1801
+  _DROPRESPONSE._serialized_end=1815
+  _ALIASCHANGE._serialized_start=1817
+  _ALIASCHANGE._serialized_end=1865
+  _UPDATEALIASESREQUEST._serialized_start=1867
+  _UPDATEALIASESREQUEST._serialized_end=1930
+  _UPDATEALIASESRESPONSE._serialized_start=1932
+  _UPDATEALIASESRESPONSE._serialized_end=1955
+  _COLLECTIONSERVICE._serialized_start=2258
+  _COLLECTIONSERVICE._serialized_end=2770
 # @@protoc_insertion_point(module_scope)

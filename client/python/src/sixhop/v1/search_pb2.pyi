@@ -1,3 +1,5 @@
+from sixhop.v1 import duplicates_pb2 as _duplicates_pb2
+from sixhop.v1 import sketch_pb2 as _sketch_pb2
 from sixhop.v1 import vector_pb2 as _vector_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -14,24 +16,30 @@ PLAN_WALK: Plan
 PLAN_WALK_THEN_SCAN: Plan
 
 class Diagnostics(_message.Message):
-    __slots__ = ["code_distance_count", "distance_count", "distance_share", "exact_distance_count", "hops", "match_count", "plan", "seconds"]
+    __slots__ = ["code_distance_count", "distance_count", "distance_share", "exact_distance_count", "hops", "local_intrinsic_dimension", "match_count", "plan", "relative_contrast", "seconds", "sketch_distance_count"]
     CODE_DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     DISTANCE_SHARE_FIELD_NUMBER: _ClassVar[int]
     EXACT_DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     HOPS_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_INTRINSIC_DIMENSION_FIELD_NUMBER: _ClassVar[int]
     MATCH_COUNT_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_CONTRAST_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SKETCH_DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     code_distance_count: int
     distance_count: int
     distance_share: float
     exact_distance_count: int
     hops: _containers.RepeatedScalarFieldContainer[int]
+    local_intrinsic_dimension: float
     match_count: int
     plan: Plan
+    relative_contrast: float
     seconds: float
-    def __init__(self, plan: _Optional[_Union[Plan, str]] = ..., distance_count: _Optional[int] = ..., code_distance_count: _Optional[int] = ..., exact_distance_count: _Optional[int] = ..., distance_share: _Optional[float] = ..., hops: _Optional[_Iterable[int]] = ..., match_count: _Optional[int] = ..., seconds: _Optional[float] = ...) -> None: ...
+    sketch_distance_count: int
+    def __init__(self, plan: _Optional[_Union[Plan, str]] = ..., distance_count: _Optional[int] = ..., code_distance_count: _Optional[int] = ..., exact_distance_count: _Optional[int] = ..., distance_share: _Optional[float] = ..., hops: _Optional[_Iterable[int]] = ..., match_count: _Optional[int] = ..., seconds: _Optional[float] = ..., sketch_distance_count: _Optional[int] = ..., relative_contrast: _Optional[float] = ..., local_intrinsic_dimension: _Optional[float] = ...) -> None: ...
 
 class Hit(_message.Message):
     __slots__ = ["distance", "id", "payload", "vector"]
@@ -64,7 +72,7 @@ class SearchBatchResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[SearchResponse, _Mapping]]] = ...) -> None: ...
 
 class SearchOptions(_message.Message):
-    __slots__ = ["diagnostics", "ef", "exact", "filter", "k", "max_distance", "max_reply_bytes", "omit_payload", "vectors"]
+    __slots__ = ["diagnostics", "ef", "exact", "filter", "k", "max_distance", "max_reply_bytes", "omit_payload", "target_recall", "vectors"]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
     EF_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
@@ -73,6 +81,7 @@ class SearchOptions(_message.Message):
     MAX_DISTANCE_FIELD_NUMBER: _ClassVar[int]
     MAX_REPLY_BYTES_FIELD_NUMBER: _ClassVar[int]
     OMIT_PAYLOAD_FIELD_NUMBER: _ClassVar[int]
+    TARGET_RECALL_FIELD_NUMBER: _ClassVar[int]
     VECTORS_FIELD_NUMBER: _ClassVar[int]
     diagnostics: bool
     ef: int
@@ -82,8 +91,9 @@ class SearchOptions(_message.Message):
     max_distance: float
     max_reply_bytes: int
     omit_payload: bool
+    target_recall: float
     vectors: _vector_pb2.VectorFormat
-    def __init__(self, k: _Optional[int] = ..., filter: _Optional[str] = ..., max_distance: _Optional[float] = ..., ef: _Optional[int] = ..., exact: bool = ..., omit_payload: bool = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., diagnostics: bool = ..., max_reply_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, k: _Optional[int] = ..., filter: _Optional[str] = ..., max_distance: _Optional[float] = ..., ef: _Optional[int] = ..., exact: bool = ..., omit_payload: bool = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., diagnostics: bool = ..., max_reply_bytes: _Optional[int] = ..., target_recall: _Optional[float] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ["collection", "id", "options", "vector"]
