@@ -118,7 +118,8 @@ absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
 
 absl::Status Get(const CallContext& call, const v1::CollectionServiceGetRequest& request,
                  v1::CollectionServiceGetResponse& response) {
-  return Answer(call.engine.Describe(request.name()), response);
+  SIXHOP_ASSIGN_OR_RETURN(const std::string name, call.FindName(request.name()));
+  return Answer(call.engine.Describe(name), response);
 }
 
 absl::Status List(const CallContext& call, const v1::ListRequest& request,
@@ -129,7 +130,7 @@ absl::Status List(const CallContext& call, const v1::ListRequest& request,
   auto& page = *response.mutable_collections();
   size_t bytes = 0;
   // One more than fits tells whether another page follows.
-  for (const CollectionInfo& info : call.engine.List(request.after(), limit + 1)) {
+  for (const CollectionInfo& info : call.List(request.after(), limit + 1)) {
     WriteInfo(info, *page.Add());
     bytes += page.rbegin()->ByteSizeLong() + kFramingBytesPerCollection;
     if (page.size() > 1 && (std::cmp_greater(page.size(), limit) || bytes > kMaxPageBytes)) {
@@ -143,13 +144,14 @@ absl::Status List(const CallContext& call, const v1::ListRequest& request,
 
 absl::Status Update(const CallContext& call, const v1::UpdateRequest& request,
                     v1::UpdateResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const std::string name, call.FindName(request.name()));
   SIXHOP_ASSIGN_OR_RETURN(const OptionsUpdate options, ReadOptions(request.options()));
-  return Answer(call.engine.Update(request.name(), options), response);
+  return Answer(call.engine.Update(name, options), response);
 }
 
 absl::Status Rebuild(const CallContext& call, const v1::RebuildRequest& request,
                      v1::RebuildResponse& /*response*/) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.name()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.name()));
   return collection.Rebuild(call.cancellation);
 }
 
@@ -168,19 +170,32 @@ absl::Status UpdateAliases(const CallContext& call, const v1::UpdateAliasesReque
   return call.engine.UpdateAliases(changes);
 }
 
+Names AliasNames(const v1::UpdateAliasesRequest& request) {
+  Names names;
+  for (const v1::AliasChange& change : request.changes()) {
+    names.push_back(change.alias());
+    if (!change.collection().empty()) names.push_back(change.collection());
+  }
+  return names;
+}
+
 }  // namespace
 
 Service CollectionService() {
-  return {"sixhop.v1.CollectionService",
-          {
-              Unary("Create", Lane::kCatalog, Create),
-              Unary("Get", Lane::kRead, Get),
-              Unary("List", Lane::kRead, List),
-              Unary("Update", Lane::kCatalog, Update),
-              Unary("Rebuild", Lane::kWrite, Rebuild),
-              Unary("Drop", Lane::kCatalog, Drop),
-              Unary("UpdateAliases", Lane::kCatalog, UpdateAliases),
-          }};
+  constexpr Access kAdmin = Access::kAdmin;
+  return {
+      "sixhop.v1.CollectionService",
+      {
+          Growing(WithoutLoad(
+              Unary("Create", Lane::kCatalog, kAdmin, &v1::CreateRequest::name, Create))),
+          WithoutLoad(Unary("Get", Lane::kRead, Access::kRead,
+                            &v1::CollectionServiceGetRequest::name, Get)),
+          Unary("List", Lane::kRead, Access::kRead, Scope::kAnyKey, List),
+          WithoutLoad(Unary("Update", Lane::kCatalog, kAdmin, &v1::UpdateRequest::name, Update)),
+          Growing(Unary("Rebuild", Lane::kWrite, kAdmin, &v1::RebuildRequest::name, Rebuild)),
+          WithoutLoad(Unary("Drop", Lane::kCatalog, kAdmin, &v1::DropRequest::name, Drop)),
+          WithoutLoad(Unary("UpdateAliases", Lane::kCatalog, kAdmin, AliasNames, UpdateAliases)),
+      }};
 }
 
 }  // namespace sixhop::server

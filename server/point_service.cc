@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/model/limits.h"
 #include "server/convert.h"
 #include "server/operations.h"
@@ -10,7 +12,7 @@ namespace {
 
 template <class Request, class Response>
 absl::Status WriteOne(const CallContext& call, const Request& request, Response& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const Operation operation, ReadOperation(request));
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> changed,
                           collection.Write({&operation, 1}, call.cancellation));
@@ -20,7 +22,7 @@ absl::Status WriteOne(const CallContext& call, const Request& request, Response&
 
 absl::Status Batch(const CallContext& call, const v1::BatchRequest& request,
                    v1::BatchResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<Operation> operations, ReadOperations(request));
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> changed,
                           collection.Write(operations, call.cancellation));
@@ -36,7 +38,7 @@ absl::Status ScreenBatch(google::protobuf::io::ZeroCopyInputStream& request) {
 
 absl::Status Get(const CallContext& call, const v1::GetRequest& request,
                  v1::GetResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const Projection projection,
                           ReadProjection(request.vectors(), request.omit_payload(), kMaxPageBytes));
   const std::vector<std::string_view> ids(request.ids().begin(), request.ids().end());
@@ -48,7 +50,7 @@ absl::Status Get(const CallContext& call, const v1::GetRequest& request,
 
 absl::Status Scroll(const CallContext& call, const v1::ScrollRequest& request,
                     v1::ScrollResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   ScrollRequest scroll{.filter = request.filter(), .after = request.after()};
   if (request.limit() != 0) scroll.limit = request.limit();
   SIXHOP_ASSIGN_OR_RETURN(scroll.projection,
@@ -61,28 +63,40 @@ absl::Status Scroll(const CallContext& call, const v1::ScrollRequest& request,
 
 absl::Status Count(const CallContext& call, const v1::CountRequest& request,
                    v1::CountResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const uint64_t count,
                           collection.Count(request.filter(), call.cancellation));
   response.set_count(count);
   return absl::OkStatus();
 }
 
+template <class Request, class Response>
+Method WriteMethod(std::string name) {
+  return Unary(std::move(name), Lane::kWrite, Access::kWrite, &Request::collection,
+               WriteOne<Request, Response>);
+}
+
+bool BatchGrows(const Message& request) {
+  return !std::ranges::all_of(static_cast<const v1::BatchRequest&>(request).operations(),
+                              &v1::Operation::has_delete_);
+}
+
 }  // namespace
 
 Service PointService() {
-  Method batch = Unary("Batch", Lane::kWrite, Batch);
+  Method batch = Unary("Batch", Lane::kWrite, Access::kWrite, &v1::BatchRequest::collection, Batch);
   batch.screen = ScreenBatch;
+  batch.grows = BatchGrows;
   return {"sixhop.v1.PointService",
           {
-              Unary("Upsert", Lane::kWrite, WriteOne<v1::UpsertRequest, v1::UpsertResponse>),
-              Unary("UpdatePayload", Lane::kWrite,
-                    WriteOne<v1::UpdatePayloadRequest, v1::UpdatePayloadResponse>),
-              Unary("Delete", Lane::kWrite, WriteOne<v1::DeleteRequest, v1::DeleteResponse>),
+              Growing(WriteMethod<v1::UpsertRequest, v1::UpsertResponse>("Upsert")),
+              Growing(WriteMethod<v1::UpdatePayloadRequest, v1::UpdatePayloadResponse>(
+                  "UpdatePayload")),
+              WriteMethod<v1::DeleteRequest, v1::DeleteResponse>("Delete"),
               std::move(batch),
-              Unary("Get", Lane::kRead, Get),
-              Unary("Scroll", Lane::kRead, Scroll),
-              Unary("Count", Lane::kRead, Count),
+              Unary("Get", Lane::kRead, Access::kRead, &v1::GetRequest::collection, Get),
+              Unary("Scroll", Lane::kRead, Access::kRead, &v1::ScrollRequest::collection, Scroll),
+              Unary("Count", Lane::kRead, Access::kRead, &v1::CountRequest::collection, Count),
           }};
 }
 

@@ -93,23 +93,24 @@ absl::StatusOr<SearchResult> RunQuery(const Collection& collection,
 
 absl::Status Search(const CallContext& call, const v1::SearchRequest& request,
                     v1::SearchResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const SearchOptions options, ReadOptions(request.options()));
   SIXHOP_ASSIGN_OR_RETURN(SearchResult result,
                           RunQuery(collection, request, options, call.cancellation));
+  call.Record(result.diagnostics);
   WriteResult(result, request.options(), response);
   return options.diagnostics ? CheckSize(response, options) : absl::OkStatus();
 }
 
-bool SearchIsQuick(const Engine& engine, const v1::SearchRequest& request) {
-  const absl::StatusOr<Collection> collection = engine.Find(request.collection());
+bool SearchIsQuick(const CallContext& call, const v1::SearchRequest& request) {
+  const absl::StatusOr<Collection> collection = call.Find(request.collection());
   const absl::StatusOr<SearchOptions> options = ReadOptions(request.options());
   return !collection.ok() || !options.ok() || collection->IsQuick(*options);
 }
 
 absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& request,
                          v1::SearchBatchResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.engine.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   if (request.dimension() != 0 && request.dimension() != collection.dimension()) {
     return Invalid("each query has ", request.dimension(),
                    " components, but the collection's dimension is ", collection.dimension());
@@ -120,6 +121,7 @@ absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& 
   SIXHOP_ASSIGN_OR_RETURN(std::vector<SearchResult> results,
                           collection.SearchBatch(queries, options, call.cancellation));
   for (SearchResult& result : results) {
+    call.Record(result.diagnostics);
     WriteResult(result, request.options(), *response.add_results());
   }
   return CheckSize(response, options);
@@ -130,8 +132,10 @@ absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& 
 Service SearchService() {
   return {"sixhop.v1.SearchService",
           {
-              Unary("Search", Lane::kRead, Search, SearchIsQuick),
-              Unary("SearchBatch", Lane::kRead, SearchBatch),
+              Unary("Search", Lane::kRead, Access::kRead, &v1::SearchRequest::collection, Search,
+                    SearchIsQuick),
+              Unary("SearchBatch", Lane::kRead, Access::kRead, &v1::SearchBatchRequest::collection,
+                    SearchBatch),
           }};
 }
 
