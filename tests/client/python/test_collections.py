@@ -64,8 +64,6 @@ def test_exceptions_follow_the_status(db, docs):
         ({"dimension": "4"}, "dimension cannot be '4'"),
         ({"name": 7}, "name cannot be 7"),
         ({"m": 2.5}, "m cannot be 2.5"),
-        ({"lsh": True}, "lsh is not supported"),
-        ({"target_recall": 0.9}, "target_recall is not supported"),
     ],
 )
 def test_bad_settings_are_named(db, settings, message):

@@ -98,7 +98,6 @@ def test_search_batch_names_the_callers_row(docs, vectors):
         ({"filter": {"n": {"$near": 1}}}, r"\$near"),
         ({"filter": {"n": float("nan")}}, "NaN"),
         ({"ef": 10, "exact": True}, "exact"),
-        ({"target_recall": 0.9}, "target_recall is not supported"),
     ],
 )
 def test_bad_searches_are_named(docs, arguments, message):

@@ -8,13 +8,42 @@
 ['b']
 """
 
+from sixhop._admin import ServerInfo, Verification
 from sixhop._blocking import Client, Collection
 from sixhop._client import AsyncClient
 from sixhop._collection import AsyncCollection
+from sixhop._duplicates import DuplicateGroup, JoinProgress
+from sixhop._endpoint import Tls
+from sixhop._measurements import (
+    EmpiricalHardness,
+    GeneratedQuery,
+    GraphLayer,
+    GraphPicture,
+    GraphReport,
+    HardnessReport,
+    PictureLayer,
+    PicturePoint,
+    QueryHardness,
+    RecallMeasurement,
+    RecallReport,
+    RouteStep,
+    SmallWorld,
+)
 from sixhop._operations import Delete, Operation, UpdatePayload, Upsert, UpsertMode
-from sixhop._results import CollectionInfo, Diagnostics, Hit, Metric, Point, SearchResult
+from sixhop._results import (
+    CollectionInfo,
+    Diagnostics,
+    Histogram,
+    Hit,
+    Memory,
+    Metric,
+    Point,
+    SearchResult,
+)
+from sixhop._sketch import Sketches
 from sixhop.errors import (
     AlreadyExistsError,
+    BusyError,
     DeadlineExceededError,
     FailedPreconditionError,
     InvalidArgumentError,
@@ -30,26 +59,48 @@ __all__ = [
     "AlreadyExistsError",
     "AsyncClient",
     "AsyncCollection",
+    "BusyError",
     "Client",
     "Collection",
     "CollectionInfo",
     "DeadlineExceededError",
     "Delete",
     "Diagnostics",
+    "DuplicateGroup",
+    "EmpiricalHardness",
     "FailedPreconditionError",
+    "GeneratedQuery",
+    "GraphLayer",
+    "GraphPicture",
+    "GraphReport",
+    "HardnessReport",
+    "Histogram",
     "Hit",
     "InvalidArgumentError",
+    "JoinProgress",
+    "Memory",
     "Metric",
     "NotFoundError",
     "Operation",
     "PermissionDeniedError",
+    "PictureLayer",
+    "PicturePoint",
     "Point",
+    "QueryHardness",
+    "RecallMeasurement",
+    "RecallReport",
     "ResourceExhaustedError",
+    "RouteStep",
     "SearchResult",
+    "ServerInfo",
     "SixhopError",
+    "Sketches",
+    "SmallWorld",
+    "Tls",
     "UnauthenticatedError",
     "UnavailableError",
     "UpdatePayload",
     "Upsert",
     "UpsertMode",
+    "Verification",
 ]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, AsyncClient
 from sixhop._collection import AsyncCollection
-from sixhop._transport import BlockingTransport, run
+from sixhop._endpoint import Tls
+from sixhop._waiting import BlockingTransport, run
 
 Core = TypeVar("Core")
+Core_co = TypeVar("Core_co", covariant=True)
 T = TypeVar("T")
 P = ParamSpec("P")
 
@@ -21,8 +23,8 @@ class BlockingCore(AsyncClient):
     _transport_type = BlockingTransport
 
 
-class Facade(Generic[Core]):
-    _core: Core
+class Facade(Generic[Core_co]):
+    _core: Core_co
 
 
 def blocking(
@@ -38,16 +40,18 @@ def blocking(
 
 
 def _iterating(
-    method: Callable[Concatenate[Core, P], AsyncIterator[T]],
-) -> Callable[Concatenate[Facade[Core], P], Iterator[T]]:
+    method: Callable[Concatenate[Core, P], AsyncGenerator[T, None]],
+) -> Callable[Concatenate[Facade[Core], P], Generator[T, None, None]]:
     @functools.wraps(method)
-    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
         items = method(self._core, *args, **kwargs)
-        while True:
-            try:
+        try:
+            while True:
                 yield run(anext(items))
-            except StopAsyncIteration:
-                return
+        except StopAsyncIteration:
+            return
+        finally:
+            run(items.aclose())
 
     return call
 
@@ -87,6 +91,17 @@ class Collection(Facade[AsyncCollection]):
     update = blocking(AsyncCollection.update)
     rebuild = blocking(AsyncCollection.rebuild)
     wait_indexed = blocking(AsyncCollection.wait_indexed)
+    measure_recall = blocking(AsyncCollection.measure_recall)
+    measure_hardness = blocking(AsyncCollection.measure_hardness)
+    generate_queries = blocking(AsyncCollection.generate_queries)
+    generate_workload = blocking(AsyncCollection.generate_workload)
+    describe_graph = blocking(AsyncCollection.describe_graph)
+    sketch = blocking(AsyncCollection.sketch)
+    find_duplicates = _iterating(AsyncCollection.find_duplicates)
+    find_duplicate_groups = _iterating(AsyncCollection.find_duplicate_groups)
+    write_duplicates = blocking(AsyncCollection.write_duplicates)
+    backup = blocking(AsyncCollection.backup)
+    verify = blocking(AsyncCollection.verify)
 
 
 class Client(Facade[AsyncClient]):
@@ -97,10 +112,11 @@ class Client(Facade[AsyncClient]):
         address: str = DEFAULT_ADDRESS,
         api_key: str | None = None,
         *,
+        tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        self._core = BlockingCore(address, api_key, timeout=timeout, retries=retries)
+        self._core = BlockingCore(address, api_key, tls=tls, timeout=timeout, retries=retries)
 
     def __enter__(self) -> Client:
         return self
@@ -114,3 +130,6 @@ class Client(Facade[AsyncClient]):
     list_collections = blocking(AsyncClient.list_collections)
     drop_collection = blocking(AsyncClient.drop_collection)
     update_aliases = blocking(AsyncClient.update_aliases)
+    restore = _opening(AsyncClient.restore)
+    server_info = blocking(AsyncClient.server_info)
+    sketch = blocking(AsyncClient.sketch)

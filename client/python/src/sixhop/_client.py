@@ -1,13 +1,23 @@
-"""The calls on a server's collections as a whole."""
+"""The calls on a server as a whole."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from sixhop._collection import AsyncCollection
-from sixhop._encode import build, choose, refuse_unsupported
-from sixhop._results import CollectionInfo, Metric, decode_collection
-from sixhop._transport import AsyncioTransport, Transport
+import numpy as np
+from numpy.typing import NDArray
+
+from sixhop import _admin, _sketch
+from sixhop._collection import AsyncCollection, encode_settings
+from sixhop._decode import decode
+from sixhop._encode import build, choose
+from sixhop._endpoint import Endpoint, Tls
+from sixhop._files import File
+from sixhop._pipeline import Progress
+from sixhop._results import CollectionInfo, Memory, Metric, decode_collection
+from sixhop._transport import Transport
+from sixhop._waiting import AsyncioTransport
+from sixhop.v1 import admin_pb2
 from sixhop.v1 import collection_pb2 as pb
 
 DEFAULT_ADDRESS = "127.0.0.1:6606"
@@ -22,10 +32,11 @@ class AsyncClient:
 
     Args:
         address: HOST:PORT.
-        api_key: Sent with every request as a bearer token.
+        api_key: Sent with every request as a bearer token. Without `tls` it travels in the clear.
+        tls: True for a server with a certificate from a public authority, or else a Tls.
         timeout: Seconds that a request may take, retries included. None for no limit.
-        retries: Further attempts, while the server is unavailable, at requests that are safe to
-            repeat. The default five span about three seconds.
+        retries: Further attempts, while the server is busy, or while it is unavailable and the
+            request is safe to repeat. The default five span about three seconds.
     """
 
     _transport_type: type[Transport] = AsyncioTransport
@@ -35,10 +46,11 @@ class AsyncClient:
         address: str = DEFAULT_ADDRESS,
         api_key: str | None = None,
         *,
+        tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        self._transport = self._transport_type(address, api_key, timeout, retries)
+        self._transport = self._transport_type(Endpoint(address, api_key, tls), timeout, retries)
 
     async def __aenter__(self) -> AsyncClient:
         return self
@@ -61,21 +73,23 @@ class AsyncClient:
         metric: Metric,
         lsh: bool = False,
         *,
+        target_recall: float | None = None,
+        memory: Memory | None = None,
         m: int | None = None,
         ef_construction: int | None = None,
         graph_threshold: int | None = None,
-        target_recall: float | None = None,
         timeout: float | None = None,
     ) -> AsyncCollection:
         """Creates an empty collection. The options' defaults need no tuning."""
-        refuse_unsupported(lsh=lsh, target_recall=target_recall)
         request = build(
             pb.CreateRequest,
             name=name,
             dimension=dimension,
             metric=choose("metric", metric, _METRICS),
-            options=build(
-                pb.CollectionOptions,
+            options=encode_settings(
+                lsh,
+                memory,
+                target_recall=target_recall,
                 m=m,
                 ef_construction=ef_construction,
                 graph_threshold=graph_threshold,
@@ -106,3 +120,35 @@ class AsyncClient:
         changes = [build(pb.AliasChange, alias=key, collection=to) for key, to in aliases.items()]
         request = pb.UpdateAliasesRequest(changes=changes)
         await self._transport.call(pb.UpdateAliasesResponse, request, timeout)
+
+    async def restore(
+        self, name: str, file: File, *, progress: Progress = False, timeout: float | None = None
+    ) -> AsyncCollection:
+        """Makes a new collection, whole or not at all, from a backup's path or binary file.
+
+        `progress` counts bytes. There is no deadline unless `timeout` is given.
+        """
+        await _admin.restore(self._transport, name, file, progress, timeout)
+        return self.collection(name)
+
+    async def server_info(self, *, timeout: float | None = None) -> _admin.ServerInfo:
+        """Returns the server's version, and how full its disk and its buffers are."""
+        request = admin_pb2.GetServerInfoRequest()
+        reply = await self._transport.call(admin_pb2.GetServerInfoResponse, request, timeout)
+        return decode(_admin.ServerInfo, reply)
+
+    async def sketch(
+        self,
+        vectors: _sketch.Sketchable,
+        bits: int,
+        seed: int = 0,
+        *,
+        progress: Progress = False,
+        timeout: float | None = None,
+    ) -> NDArray[np.uint8]:
+        """Hashes each row to the signs of `bits` random projections, packed as by `numpy.packbits`.
+
+        `vectors` is a matrix, a sparse one of SciPy, or a list of {index: value} dicts. The same
+        vector and seed give the same bits in every form, on every machine and in every release.
+        """
+        return await _sketch.sketch(self._transport, vectors, bits, seed, progress, timeout)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncIterator, Generator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from sixhop import _reader
-from sixhop._encode import Ids, Json, build, encode_filter, encode_id
+from sixhop._admin import AdminCalls
+from sixhop._duplicates import DuplicateCalls
+from sixhop._encode import Ids, Json, build, choose, encode_filter, encode_id
+from sixhop._measure import MeasuringCalls
 from sixhop._operations import Delete, Operation, UpdatePayload, Upsert, UpsertMode
 from sixhop._pipeline import Progress
-from sixhop._results import CollectionInfo, Point, SearchResult, decode_collection
+from sixhop._results import CollectionInfo, Memory, Point, SearchResult, decode_collection
 from sixhop._search import SearchOptions, encode_options
-from sixhop._transport import Transport
+from sixhop._sketch import SketchCalls
 from sixhop._vectors import Vectors, as_vector, format_of, to_bytes
 from sixhop._writer import Writer
 from sixhop.errors import DeadlineExceededError, FailedPreconditionError
@@ -26,17 +29,24 @@ if TYPE_CHECKING:
 FIRST_POLL_SECONDS = 0.005
 MAX_POLL_SECONDS = 0.1
 
+_MEMORIES = {"resident": collection_pb2.MEMORY_RESIDENT, "compact": collection_pb2.MEMORY_COMPACT}
 
-class AsyncCollection:
+
+def encode_settings(
+    lsh: bool | None, memory: Memory | None, **numbers: float | None
+) -> collection_pb2.CollectionOptions:
+    """Sets the options that are not None."""
+    mode = None if memory is None else choose("memory", memory, _MEMORIES)
+    return build(collection_pb2.CollectionOptions, lsh=lsh, memory=mode, **numbers)
+
+
+class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
     """A collection or an alias, by name.
 
-    `timeout` is in seconds, covers each request of a call, and defaults to the client's.
+    `timeout` is in seconds, covers each request of a call, and defaults to the client's. The calls
+    that measure, find duplicates, back up or verify have no limit by default.
     `progress` is True for a tqdm bar, or a function that takes each number of rows done.
     """
-
-    def __init__(self, transport: Transport, name: str) -> None:
-        self._transport = transport
-        self.name = name
 
     def __repr__(self) -> str:
         return f"AsyncCollection({self.name!r})"
@@ -139,7 +149,7 @@ class AsyncCollection:
         with_vectors: bool = True,
         with_payload: bool = True,
         timeout: float | None = None,
-    ) -> AsyncIterator[Point]:
+    ) -> AsyncGenerator[Point, None]:
         """Yields the matching points whose ids sort after `after`, in bytewise order of id."""
         request = build(
             point_pb2.ScrollRequest,
@@ -173,7 +183,9 @@ class AsyncCollection:
     ) -> SearchResult:
         """Returns the min(k, matches) nearest points.
 
-        `ef` walks the graph with that fixed pool, and `exact` compares with every matching vector.
+        The effort follows the collection's target, or one of three options: `target_recall` is
+        another target, `ef` walks the graph with that fixed pool, and `exact` compares with every
+        matching vector.
         """
         options = encode_options(
             k,
@@ -225,7 +237,7 @@ class AsyncCollection:
         )
 
     async def describe(self, *, timeout: float | None = None) -> CollectionInfo:
-        """Returns the collection's settings and its present size."""
+        """Returns the collection's settings, its size and the recall measured on its searches."""
         request = build(collection_pb2.CollectionServiceGetRequest, name=self.name)
         reply = await self._transport.call(
             collection_pb2.CollectionServiceGetResponse, request, timeout
@@ -235,14 +247,19 @@ class AsyncCollection:
     async def update(
         self,
         *,
+        target_recall: float | None = None,
+        lsh: bool | None = None,
+        memory: Memory | None = None,
         m: int | None = None,
         ef_construction: int | None = None,
         graph_threshold: int | None = None,
         timeout: float | None = None,
     ) -> CollectionInfo:
         """Changes the options that are given."""
-        options = build(
-            collection_pb2.CollectionOptions,
+        options = encode_settings(
+            lsh,
+            memory,
+            target_recall=target_recall,
             m=m,
             ef_construction=ef_construction,
             graph_threshold=graph_threshold,

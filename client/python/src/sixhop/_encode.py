@@ -49,13 +49,6 @@ def choose(field: str, name: str, choices: Mapping[str, T]) -> T:
     return choices[name]
 
 
-def refuse_unsupported(**settings: object) -> None:
-    """Refuses settings that the API cannot carry, unless they are off."""
-    for name, value in settings.items():
-        if value is not None and value is not False:
-            raise InvalidArgumentError(f"{name} is not supported by this version; leave it out")
-
-
 def as_list(field: str, values: Iterable[Any]) -> list[Any]:
     """Reads one value a row. Strings and mappings can be iterated too, but never on purpose."""
     if hasattr(values, "columns"):  # Iterating over a table yields its columns or their names.

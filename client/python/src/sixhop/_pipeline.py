@@ -96,14 +96,14 @@ async def read_parts(
 
 
 @contextmanager
-def report(progress: Progress, total: int | None) -> Iterator[Advance]:
-    """Yields the function to call with each number of rows done."""
+def report(progress: Progress, total: int | None, unit: str = "row") -> Iterator[Advance]:
+    """Yields the function to call with each number of units done."""
     if callable(progress):
         yield progress
     elif progress:
         from tqdm.auto import tqdm  # The extra "progress".
 
-        with tqdm(total=total, unit="row", unit_scale=True) as bar:
+        with tqdm(total=total, unit=unit, unit_scale=True) as bar:
             yield bar.update
     else:
         yield lambda _: None

@@ -1,6 +1,6 @@
 """Reads that take several requests: many ids, many queries, and scans."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from sixhop._operations import Rows
 from sixhop._pipeline import Progress, read_parts, report, split
 from sixhop._results import Point, SearchResult, decode_point
 from sixhop._transport import Transport
-from sixhop._vectors import FLOAT32, Vectors, as_matrix, to_bytes
-from sixhop.errors import InvalidArgumentError
+from sixhop._vectors import FLOAT32, Vectors, as_full_matrix, to_bytes
 from sixhop.v1 import point_pb2, search_pb2
 
 PART_IDS = 2_000
@@ -40,7 +39,7 @@ async def get(
 
 async def scroll(
     transport: Transport, request: point_pb2.ScrollRequest, timeout: float | None
-) -> AsyncIterator[Point]:
+) -> AsyncGenerator[Point, None]:
     while True:
         reply = await transport.call(point_pb2.ScrollResponse, request, timeout)
         for point in reply.points:
@@ -58,9 +57,7 @@ async def search_batch(
     progress: Progress,
     timeout: float | None,
 ) -> list[SearchResult]:
-    matrix, present = as_matrix(vectors)
-    if present is not None:
-        raise InvalidArgumentError(f"row {present.argmin()}: vector is None; a query needs one")
+    matrix = as_full_matrix(vectors)
     count, dimension = matrix.shape
     if not count:
         return []

@@ -4,16 +4,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from google.protobuf.message import Message
 from numpy.typing import NDArray
 
+from sixhop._decode import decode
 from sixhop._vectors import decode_vector
 from sixhop.v1 import collection_pb2, point_pb2, search_pb2
 
 Metric: TypeAlias = Literal["cosine", "l2", "dot"]
+Memory: TypeAlias = Literal["resident", "compact"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,21 +47,36 @@ class Diagnostics:
 
     plan: str  # "exact", "scan", "walk", "filtered_walk" or "walk_then_scan".
     distance_count: int
+    sketch_distance_count: int
     code_distance_count: int
     exact_distance_count: int
     distance_share: float
     hops: list[int]
     match_count: int
     seconds: float
+    relative_contrast: float | None
+    local_intrinsic_dimension: float | None
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Each bound belongs to its bucket. `counts` has one more item, for the values above all."""
+
+    upper_bounds: list[float]
+    counts: list[int]
+    sum: float
 
 
 @dataclass(frozen=True)
 class CollectionInfo:
-    """Settings and size. The message Collection in collection.proto describes the fields."""
+    """Settings, size and searches so far. collection.proto describes the fields."""
 
     name: str
     dimension: int
     metric: Metric
+    target_recall: float
+    lsh: bool
+    memory: Memory
     m: int
     ef_construction: int
     graph_threshold: int
@@ -74,6 +90,12 @@ class CollectionInfo:
     memory_bytes: int
     indexed_fields: list[str]
     simd_target: str
+    measured_recall: float | None
+    audited_target_recall: float | None
+    audited_count: int
+    plan_counts: dict[str, int]
+    distance_counts: Histogram
+    relative_contrast: Histogram
 
 
 class SearchResult:
@@ -107,7 +129,7 @@ class SearchResult:
         """What the search did, if it was asked with `diagnostics=True`."""
         if not self._reply.HasField("diagnostics"):
             return None
-        return _decode(Diagnostics, self._reply.diagnostics)
+        return decode(Diagnostics, self._reply.diagnostics)
 
     def __len__(self) -> int:
         return len(self._reply.hits)
@@ -133,28 +155,8 @@ def decode_point(point: point_pb2.Point) -> Point:
 
 
 def decode_collection(collection: collection_pb2.Collection) -> CollectionInfo:
-    return _decode(CollectionInfo, collection, collection.options)
+    return decode(CollectionInfo, collection, collection.options, collection.searches)
 
 
 def _decode_payload(text: str) -> dict[str, Any] | None:
     return json.loads(text) if text else None
-
-
-Record = TypeVar("Record", CollectionInfo, Diagnostics)
-
-
-def _decode(record: type[Record], *messages: Message) -> Record:
-    """Fills a record from the messages' fields of the same names."""
-    values = {}
-    for message in messages:
-        for field in message.DESCRIPTOR.fields:
-            value = getattr(message, field.name)
-            if field.enum_type:
-                # METRIC_L2 becomes "l2". A newer server may send a value that has no name here.
-                names = {item.number: item.name for item in field.enum_type.values}
-                prefix = names[0].removesuffix("UNSPECIFIED")
-                value = names.get(value, "unknown").removeprefix(prefix).lower()
-            elif hasattr(value, "extend"):
-                value = list(value)
-            values[field.name] = value
-    return record(**{field.name: values[field.name] for field in fields(record)})

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from sixhop._encode import Json, build, encode_filter, refuse_unsupported
+from sixhop._encode import Json, build, encode_filter
 from sixhop._vectors import format_of
 from sixhop.v1 import search_pb2
 
@@ -33,12 +33,12 @@ def encode_options(
     diagnostics: bool = False,
     with_vectors: bool = False,
 ) -> search_pb2.SearchOptions:
-    refuse_unsupported(target_recall=target_recall)
     return build(
         search_pb2.SearchOptions,
         k=k,
         filter=encode_filter(filter),
         max_distance=max_distance,
+        target_recall=target_recall,
         ef=ef,
         exact=bool(exact),
         omit_payload=not with_payload,

@@ -45,7 +45,7 @@ def format_of(with_vectors: bool) -> vector_pb2.VectorFormat:
 
 def as_vector(value: object) -> NDArray[Any]:
     """Reads one vector of any real type."""
-    array = _as_numbers(value)
+    array = as_numbers(value)
     if array is None or array.ndim == 0:
         raise InvalidArgumentError(f"vector is {quote(value)}; use a list or array of real numbers")
     if array.ndim != 1 or not array.size:
@@ -55,7 +55,7 @@ def as_vector(value: object) -> NDArray[Any]:
 
 def as_matrix(values: Vectors) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
     """Reads one vector a row. If some rows are None, it also returns which are not."""
-    matrix = _as_numbers(values)
+    matrix = as_numbers(values)
     if matrix is None:
         return _stack(as_list("vectors", values))  # type: ignore[arg-type]
     if matrix.shape == (0,):
@@ -65,6 +65,14 @@ def as_matrix(values: Vectors) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
             f"vectors has shape {matrix.shape}; use the shape (rows, dimension)"
         )
     return matrix, None
+
+
+def as_full_matrix(values: Vectors) -> NDArray[Any]:
+    """Reads one vector a row, where no row may be None."""
+    matrix, present = as_matrix(values)
+    if present is not None:
+        raise row_error(int(present.argmin()), None, "vector is None; every row needs one")
+    return matrix
 
 
 def check_norms(matrix: NDArray[Any], ids: list[str]) -> int | None:
@@ -94,7 +102,8 @@ def _explain(vector: NDArray[Any]) -> str:
     return f"vector is so long that distances would overflow; scale it to at most {MAX_NORM:g}"
 
 
-def _as_numbers(value: object) -> NDArray[Any] | None:
+def as_numbers(value: object) -> NDArray[Any] | None:
+    """Returns an array of real numbers in any shape, or None if the value is not one."""
     try:
         array = np.asarray(value)
         if array.dtype == object:  # Such as a column of arrays, or pandas' nullable numbers.

@@ -62,6 +62,10 @@ class ResourceExhaustedError(SixhopError):
     code = grpc.StatusCode.RESOURCE_EXHAUSTED
 
 
+class BusyError(ResourceExhaustedError):
+    """The server's queues stayed full through the retries. It did nothing with the request."""
+
+
 class UnauthenticatedError(SixhopError):
     """The API key is missing or unknown."""
 
@@ -91,6 +95,8 @@ _CLASSES = {cls.code: cls for cls in SixhopError.__subclasses__()}
 
 def from_status(code: grpc.StatusCode, message: str) -> SixhopError:
     """Returns the exception for a status."""
+    if code is BusyError.code and message.startswith("the server is busy"):
+        return BusyError(message)
     error = _CLASSES.get(code, SixhopError)(message)
     error.code = code
     return error

@@ -11,7 +11,9 @@ from haystack.utils import Secret
 
 from sixhop._blocking import BlockingCore, Facade, blocking
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_TIMEOUT_SECONDS, AsyncClient
+from sixhop._endpoint import Tls
 from sixhop._results import Metric
+from sixhop.errors import InvalidArgumentError
 from sixhop.haystack._documents import Documents
 
 T = TypeVar("T")
@@ -28,13 +30,18 @@ def _awaiting(
     return call
 
 
+def _to_plain(tls: Tls) -> dict[str, str]:
+    return {name: str(value) for name, value in vars(tls).items() if value is not None}
+
+
 class SixhopDocumentStore(Facade[Documents]):
     """Documents in a Sixhop collection, which the first write creates if it is missing.
 
     Args:
         collection: The name of a collection or an alias.
         dimension, metric: The embeddings' size and metric, if the collection has to be created.
-        address, api_key, timeout: As for `Client`.
+        address, tls, timeout: As for `Client`.
+        api_key: A Secret, so that a saved pipeline holds at most the name of a variable.
     """
 
     # A saved pipeline names the class by its module.
@@ -48,19 +55,23 @@ class SixhopDocumentStore(Facade[Documents]):
         metric: Metric = "cosine",
         address: str = DEFAULT_ADDRESS,
         api_key: Secret | None = None,
+        tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
+        if not isinstance(api_key, Secret | None):
+            raise InvalidArgumentError('api_key must be a Secret; use Secret.from_env_var("NAME")')
         self._settings = {
             "collection": collection,
             "dimension": dimension,
             "metric": metric,
             "address": address,
             "api_key": api_key,
+            "tls": _to_plain(tls) if isinstance(tls, Tls) else tls,
             "timeout": timeout,
         }
         key = api_key.resolve_value() if api_key else None
         self._core, self._asyncio = (
-            Documents(client(address, key, timeout=timeout), collection, metric, dimension)
+            Documents(client(address, key, tls=tls, timeout=timeout), collection, metric, dimension)
             for client in (BlockingCore, AsyncClient)
         )
 
@@ -69,6 +80,9 @@ class SixhopDocumentStore(Facade[Documents]):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> SixhopDocumentStore:
+        settings = data.get("init_parameters", {})
+        if isinstance(tls := settings.get("tls"), dict):
+            data = data | {"init_parameters": settings | {"tls": Tls(**tls)}}
         return default_from_dict(cls, data)
 
     close = blocking(Documents.close)

@@ -8,11 +8,13 @@ from typing import Any
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore
+from pydantic import SecretStr
 
 from sixhop._blocking import BlockingCore
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_TIMEOUT_SECONDS, AsyncClient
+from sixhop._endpoint import Tls
 from sixhop._results import Metric
-from sixhop._transport import run
+from sixhop._waiting import run
 from sixhop.langchain._documents import Documents, to_documents
 
 
@@ -27,7 +29,7 @@ class SixhopVectorStore(VectorStore):
         collection: The name of a collection or an alias.
         metric: The metric, if the collection has to be created.
         content_key: The payload key that holds a document's text.
-        address, api_key, timeout: As for `Client`.
+        address, api_key, tls, timeout: As for `Client`.
     """
 
     def __init__(
@@ -38,12 +40,16 @@ class SixhopVectorStore(VectorStore):
         metric: Metric = "cosine",
         content_key: str = "page_content",
         address: str = DEFAULT_ADDRESS,
-        api_key: str | None = None,
+        api_key: str | SecretStr | None = None,
+        tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         self._embedding = embedding
+        key = api_key.get_secret_value() if isinstance(api_key, SecretStr) else api_key
         self._blocking, self._asyncio = (
-            Documents(client(address, api_key, timeout=timeout), collection, metric, content_key)
+            Documents(
+                client(address, key, tls=tls, timeout=timeout), collection, metric, content_key
+            )
             for client in (BlockingCore, AsyncClient)
         )
 

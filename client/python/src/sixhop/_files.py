@@ -1,0 +1,46 @@
+"""Files that appear whole or not at all."""
+
+import io
+import os
+import secrets
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from sixhop._endpoint import FilePath
+from sixhop._transport import Transport
+from sixhop.errors import InvalidArgumentError
+
+File: TypeAlias = FilePath | BinaryIO
+
+
+def check_binary(file: File) -> None:
+    if isinstance(file, io.TextIOBase):
+        raise InvalidArgumentError("file is open as text; pass a path, or open it as binary")
+
+
+@asynccontextmanager
+async def writing(transport: Transport, file: File) -> AsyncIterator[BinaryIO]:
+    """Yields the file to write. What a path held is replaced only if the block succeeds."""
+    check_binary(file)
+    if not isinstance(file, str | os.PathLike):
+        yield file
+        return
+    if Path(file).exists() and not Path(file).is_file():  # A pipe or a device.
+        with Path(file).open("wb") as stream:
+            yield stream
+        return
+    path = Path(file).resolve()  # A symbolic link stays one.
+    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as stream:
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield stream
+            stream.flush()
+            await transport.offload(os.fsync, stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

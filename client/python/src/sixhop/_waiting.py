@@ -1,0 +1,112 @@
+"""The two transports: one waits in an event loop, and the other blocks its thread."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeVar, cast
+
+import grpc
+from google.protobuf.message import Message
+
+from sixhop._endpoint import Endpoint
+from sixhop._transport import Task, Transport
+
+T = TypeVar("T")
+
+MAX_WORKER_THREADS = 32
+
+
+class AsyncioTransport(Transport):
+    """Serves one event loop at a time, and connects anew when another one calls."""
+
+    _loop: asyncio.AbstractEventLoop | None = None
+    _open: grpc.aio.Channel
+
+    def _channel(self) -> grpc.aio.Channel:
+        loop = asyncio.get_running_loop()
+        if loop is not self._loop:
+            self._open = self._endpoint.open_asyncio()
+            self._loop = loop
+            self._stubs.clear()
+        return self._open
+
+    async def _invoke(self, stub: Any, request: Message, timeout: float | None) -> Any:
+        return await stub(request, timeout=timeout, metadata=self._endpoint.metadata)
+
+    async def _read(self, call: Any) -> Any:
+        message = await call.read()
+        return message if isinstance(message, Message) else None
+
+    async def offload(self, function: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.to_thread(function, *arguments)
+
+    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
+        return asyncio.create_task(coroutine)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def close(self) -> None:
+        if self._loop is asyncio.get_running_loop():
+            self._loop = None
+            await self._open.close()
+
+
+class BlockingTransport(Transport):
+    """Thread-safe. Its coroutines block, and never suspend."""
+
+    def __init__(self, endpoint: Endpoint, timeout: float | None, retries: int) -> None:
+        super().__init__(endpoint, timeout, retries)
+        self._reset()
+
+    def _reset(self) -> None:
+        # Neither connects nor starts a thread before it is used.
+        self._open = self._endpoint.open()
+        self._workers = ThreadPoolExecutor(MAX_WORKER_THREADS, "sixhop")
+        self._stubs.clear()
+
+    def _channel(self) -> grpc.Channel:
+        return self._open
+
+    async def _invoke(self, stub: Any, request: Message, timeout: float | None) -> Any:
+        return stub(request, timeout=timeout, metadata=self._endpoint.metadata)
+
+    async def _read(self, call: Any) -> Any:
+        return next(call, None)
+
+    async def offload(self, function: Callable[..., T], *arguments: object) -> T:
+        return function(*arguments)
+
+    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
+        return _ThreadTask(self._workers.submit(run, coroutine))
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def close(self) -> None:
+        channel, workers = self._open, self._workers
+        self._reset()
+        channel.close()
+        workers.shutdown()
+
+
+class _ThreadTask(Generic[T]):
+    def __init__(self, future: Future[T]) -> None:
+        self._future = future
+
+    def __await__(self) -> Generator[Any, None, T]:
+        yield from ()
+        return self._future.result()
+
+    def cancel(self) -> bool:
+        return self._future.cancel()
+
+
+def run(awaitable: Awaitable[T]) -> T:
+    """Returns the result of a coroutine that awaits only a BlockingTransport."""
+    try:
+        next(awaitable.__await__())
+    except StopIteration as stop:
+        return cast("T", stop.value)
+    raise RuntimeError("a blocking call waited for an event loop")
