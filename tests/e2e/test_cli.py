@@ -63,6 +63,35 @@ def test_life_of_a_collection(cli):
     assert error_of(cli, "collection", "describe", "docs")["code"] == "NOT_FOUND"
 
 
+def test_the_target_the_prefilter_and_the_memory_mode(cli, tmp_path):
+    def settings(*command):
+        info = as_json(cli, "collection", *command)
+        return info["target_recall"], info["lsh"], info["memory"]
+
+    assert settings("create", "plain", "--dimension", 2, "--metric", "l2") == (
+        0.98,
+        False,
+        "resident",
+    )
+    np.save(tmp_path / "v.npy", np.eye(2))
+    flags = ["--lsh", "--memory", "Compact", "--target-recall", 0.9]
+    cli("import", "docs", tmp_path / "v.npy", "--metric", "l2", *flags)
+    assert settings("describe", "docs") == (0.9, True, "compact")
+    assert settings("update", "docs", "--target-recall", 0.95) == (0.95, True, "compact")
+    assert settings("update", "docs", "--no-lsh", "--memory", "resident") == (
+        0.95,
+        False,
+        "resident",
+    )
+    assert "keeps its options" in cli("import", "docs", tmp_path / "v.npy", "--lsh").stderr
+    for line, message in [
+        ("collection update docs --lsh --no-lsh", "give --lsh or --no-lsh"),
+        ("collection update docs --target-recall 98", "target_recall is 98"),
+        ("search docs --id 0 --target-recall 0.9 --exact", "together with exact"),
+    ]:
+        assert message in error_of(cli, *line.split())["message"]
+
+
 def test_wait_and_rebuild_end_with_a_graph(cli, tmp_path):
     np.save(tmp_path / "v.npy", np.random.default_rng(1).normal(size=(2000, 8)))
     cli("import", "docs", tmp_path / "v.npy", "--metric", "l2", "--graph-threshold", 0)

@@ -1,7 +1,12 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
 import numpy as np
 import pytest
 
-from sixhop import _pipeline
+from sixhop import AsyncClient, Client, _pipeline, _transport
+from tests.client.python.stub import Stub
 
 
 @pytest.fixture
@@ -23,3 +28,45 @@ def ids():
 def small_parts(monkeypatch):
     """Makes a part hold exactly 100 rows of the fixtures `ids` and `vectors`."""
     monkeypatch.setattr(_pipeline, "PART_BYTES", 100 * (4 + 16 + _pipeline.ROW_OVERHEAD_BYTES))
+
+
+@pytest.fixture
+def stub(monkeypatch):
+    monkeypatch.setattr(_transport, "FIRST_BACKOFF_SECONDS", 0.001)
+    stub = Stub()
+    server = grpc.server(ThreadPoolExecutor(8), [stub])
+    stub.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    yield stub
+    server.stop(None).wait()
+
+
+@pytest.fixture(params=["blocking", "asyncio"])
+def through_each_client(request):
+    """Runs a function of a client, which the other arguments describe, with each kind."""
+
+    def blocking(action, address, **settings):
+        with Client(address, **settings) as client:
+            return action(client)
+
+    async def awaiting(action, address, **settings):
+        async with AsyncClient(address, **settings) as client:
+            return await action(client)
+
+    if request.param == "blocking":
+        return blocking
+    return lambda *arguments, **settings: asyncio.run(awaiting(*arguments, **settings))
+
+
+@pytest.fixture
+def call_client(through_each_client, stub):
+    """Runs a function of a client of the stub."""
+    return lambda action, **settings: through_each_client(action, stub.address, **settings)
+
+
+@pytest.fixture
+def call(call_client):
+    """Runs a function of a collection of the stub."""
+    return lambda action, **settings: call_client(
+        lambda db: action(db.collection("docs")), **settings
+    )

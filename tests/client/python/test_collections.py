@@ -23,6 +23,17 @@ def test_update_changes_only_what_is_given(docs):
     assert (after.graph_threshold, after.m) == (0, before.m)
 
 
+def test_the_target_the_prefilter_and_the_memory_mode(db, docs):
+    def settings(info):
+        return info.target_recall, info.lsh, info.memory
+
+    assert settings(docs.describe()) == (0.98, False, "resident")
+    made = db.create_collection("made", 4, "l2", lsh=True, target_recall=0.9, memory="compact")
+    assert settings(made.describe()) == (0.9, True, "compact")
+    assert settings(made.update(target_recall=0.95)) == (0.95, True, "compact")
+    assert settings(made.update(lsh=False, memory="resident")) == (0.95, False, "resident")
+
+
 def test_rebuild_and_wait_indexed(docs, ids, vectors):
     docs.update(graph_threshold=0)
     docs.upsert(ids, vectors)
@@ -64,6 +75,9 @@ def test_exceptions_follow_the_status(db, docs):
         ({"dimension": "4"}, "dimension cannot be '4'"),
         ({"name": 7}, "name cannot be 7"),
         ({"m": 2.5}, "m cannot be 2.5"),
+        ({"lsh": "no"}, "lsh cannot be 'no'"),
+        ({"memory": "small"}, "memory is 'small'; use one of resident, compact"),
+        ({"target_recall": 98}, "target_recall is 98"),
     ],
 )
 def test_bad_settings_are_named(db, settings, message):

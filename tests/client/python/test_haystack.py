@@ -134,3 +134,12 @@ def test_a_saved_pipeline_runs_and_holds_no_key(make_store, monkeypatch):
     assert "hunter2" not in text and "sixhop.haystack.SixhopDocumentStore" in text
     loaded = Pipeline.loads(text, allowed_modules=["sixhop.haystack"])
     assert ids_of(loaded.run({"query_embedding": [-1, 0]})["retriever"]["documents"]) == "cb"
+
+
+def test_a_key_is_never_saved_or_shown(make_store):
+    with pytest.raises(InvalidArgumentError, match="Secret") as caught:
+        make_store(api_key="hunter2")
+    store = make_store(api_key=Secret.from_token("hunter2"))
+    with pytest.raises(ValueError, match="token") as refused:
+        store.to_dict()
+    assert "hunter2" not in f"{caught.value} {refused.value} {store} {vars(store)}"

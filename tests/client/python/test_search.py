@@ -98,6 +98,8 @@ def test_search_batch_names_the_callers_row(docs, vectors):
         ({"filter": {"n": {"$near": 1}}}, r"\$near"),
         ({"filter": {"n": float("nan")}}, "NaN"),
         ({"ef": 10, "exact": True}, "exact"),
+        ({"ef": 10, "target_recall": 0.9}, "together with ef"),
+        ({"target_recall": 0}, "target_recall is 0"),
     ],
 )
 def test_bad_searches_are_named(docs, arguments, message):

@@ -1,83 +1,25 @@
 """Deadlines, retries and pipelining, against a server whose answers the test chooses."""
 
-import asyncio
 import threading
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
 
 from sixhop import (
-    AsyncClient,
-    Client,
+    BusyError,
     DeadlineExceededError,
     Delete,
     InvalidArgumentError,
+    ResourceExhaustedError,
     SixhopError,
     UnauthenticatedError,
     UnavailableError,
     _pipeline,
-    _transport,
 )
 from sixhop.v1 import collection_pb2
+from tests.client.python.stub import hang
 
 UNAVAILABLE = grpc.StatusCode.UNAVAILABLE
-
-
-class Stub(grpc.GenericRpcHandler):
-    """Answers with `handlers[method](context)`, or else with an empty message."""
-
-    def __init__(self):
-        self.calls = Counter()
-        self.handlers = {}
-
-    def service(self, details):
-        name = details.method.rsplit("/", 1)[1]
-
-        def answer(request, context):
-            self.calls[name] += 1
-            self.metadata = dict(context.invocation_metadata())
-            return self.handlers.get(name, lambda _: None)(context) or b""
-
-        return grpc.unary_unary_rpc_method_handler(answer)
-
-    def fail(self, name, code, times=100):
-        self.handlers[name] = lambda c: c.abort(code, "no") if self.calls[name] <= times else None
-
-
-@pytest.fixture
-def stub(monkeypatch):
-    monkeypatch.setattr(_transport, "FIRST_BACKOFF_SECONDS", 0.001)
-    stub = Stub()
-    server = grpc.server(ThreadPoolExecutor(8), [stub])
-    stub.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
-    server.start()
-    yield stub
-    server.stop(None).wait()
-
-
-@pytest.fixture(params=["blocking", "asyncio"])
-def call(request, stub):
-    """Runs a function of a collection through each kind of client."""
-
-    def blocking(action, **settings):
-        with Client(stub.address, **settings) as client:
-            return action(client.collection("docs"))
-
-    async def awaiting(action, **settings):
-        async with AsyncClient(stub.address, **settings) as client:
-            return await action(client.collection("docs"))
-
-    if request.param == "blocking":
-        return blocking
-    return lambda action, **settings: asyncio.run(awaiting(action, **settings))
-
-
-def hang(context):
-    ended = threading.Event()
-    if context.add_callback(ended.set):
-        ended.wait()
 
 
 @pytest.mark.parametrize(
@@ -111,6 +53,19 @@ def test_other_writes_wait_for_the_server_and_are_sent_once(stub, call, method, 
     with pytest.raises(UnavailableError, match=stub.address):
         call(action)
     assert stub.calls == {"List": 3, method: 1}
+
+
+def test_any_call_is_retried_while_the_server_is_busy(stub, call):
+    exhausted = grpc.StatusCode.RESOURCE_EXHAUSTED
+    stub.fail("Delete", exhausted, times=4, message="the server is busy; try again")
+    with pytest.raises(BusyError) as caught:
+        call(lambda docs: docs.delete(["a"]), retries=1)
+    assert "may have been applied" not in str(caught.value)
+    call(lambda docs: docs.delete(["a"]))
+    stub.fail("Upsert", exhausted, message="the disk is nearly full")
+    with pytest.raises(ResourceExhaustedError, match="disk"):
+        call(lambda docs: docs.upsert(["a"], None))
+    assert (stub.calls["Delete"], stub.calls["Upsert"]) == (5, 1)
 
 
 def test_retries_end(stub, call):

@@ -10,6 +10,7 @@ from sixhop._pipeline import Advance, Progress, report, send_parts, split
 from sixhop._transport import Transport
 from sixhop.errors import (
     AlreadyExistsError,
+    BusyError,
     InvalidArgumentError,
     NotFoundError,
     PermissionDeniedError,
@@ -24,6 +25,7 @@ MAX_REQUEST_BYTES = 64 << 20
 # These mean that a request changed nothing. After any other error its outcome is unknown.
 _REFUSALS = (
     AlreadyExistsError,
+    BusyError,
     InvalidArgumentError,
     NotFoundError,
     PermissionDeniedError,
