@@ -17,14 +17,22 @@ void Defer(int number) {
   alarm(kGraceSeconds);
 }
 
+void SetAction(const struct sigaction& action) {
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // Under nohup it stays ignored.
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
 }  // namespace
 
 void DeferInterrupts() {
   struct sigaction action{};
   action.sa_handler = Defer;
   action.sa_flags = static_cast<int>(SA_RESETHAND);
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  SetAction(action);
 }
 
 absl::Status CheckInterrupt() {
@@ -32,8 +40,9 @@ absl::Status CheckInterrupt() {
 }
 
 void ResumeInterrupts() {
-  std::signal(SIGINT, SIG_DFL);
-  std::signal(SIGTERM, SIG_DFL);
+  struct sigaction action{};
+  action.sa_handler = SIG_DFL;
+  SetAction(action);
   if (deferred_signal != 0) std::raise(deferred_signal);
 }
 

@@ -1,4 +1,4 @@
-// Lets a long command stop tidily on Ctrl-C or SIGTERM.
+// Lets a long command stop tidily on Ctrl-C, SIGTERM or a closed terminal.
 #pragma once
 
 #include "absl/status/status.h"
