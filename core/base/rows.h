@@ -5,13 +5,13 @@
 #include <memory>
 #include <type_traits>
 
+#include "core/base/aligned.h"
 #include "core/base/status.h"
 
 namespace sixhop {
 
 // Starts loading the cache lines of these bytes, from a start that is aligned to a line or small.
 inline void Prefetch(const void* start, size_t bytes = 1) {
-  constexpr size_t kCacheLineBytes = 64;
   for (size_t i = 0; i < bytes; i += kCacheLineBytes) {
     __builtin_prefetch(static_cast<const char*>(start) + i);
   }

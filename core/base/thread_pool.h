@@ -24,6 +24,8 @@ class ThreadPool {
   explicit ThreadPool(size_t threads);
   ~ThreadPool() { Stop(); }
 
+  size_t size() const { return size_; }
+
   // Waits for the running tasks, and drops the others and all later ones.
   void Stop();
 

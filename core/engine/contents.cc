@@ -63,8 +63,8 @@ Bitset Contents::Evaluate(const Filter& filter, const View& newest) const {
 }
 
 absl::StatusOr<std::unique_ptr<Contents>> Contents::Renumbered(
-    std::span<const Slot> old_slots, std::span<const Slot> new_slots) const {
-  auto copy = std::make_unique<Contents>(VectorTable(vectors.shared_codebook()));
+    std::span<const Slot> old_slots, std::span<const Slot> new_slots, VectorTable table) const {
+  auto copy = std::make_unique<Contents>(std::move(table));
   SIXHOP_RETURN_IF_ERROR(copy->vectors.Grow(old_slots.size()));
   SIXHOP_RETURN_IF_ERROR(copy->Grow(old_slots.size()));
   for (Slot slot = 0; slot < old_slots.size(); ++slot) {
@@ -78,6 +78,7 @@ absl::StatusOr<std::unique_ptr<Contents>> Contents::Renumbered(
       copy->vectors.CopyRow(slot, vectors, old_slot);
     }
   }
+  SIXHOP_RETURN_IF_ERROR(vectors.status());
   ids.Scan({}, [&](std::string_view, Slot old_slot) {
     copy->ids.Insert(new_slots[old_slot]);
     return true;

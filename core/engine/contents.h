@@ -17,7 +17,7 @@ namespace sixhop {
 struct SlotChange {
   Slot old_slot = kNoSlot;  // kNoSlot for a new point.
   Slot new_slot = kNoSlot;  // kNoSlot for a deleted one.
-  bool has_vector = false;
+  bool has_vector = false;  // Of a new slot.
   std::string_view payload;
   uint64_t payload_hash = 0;
 };
@@ -38,8 +38,10 @@ struct Contents {
   Bitset Evaluate(const Filter& filter, const View& newest) const;
 
   // A copy with slot old_slots[s] as slot s; `new_slots` is the inverse. No slot of it is free.
+  // Its vectors go in `table`, which is empty and has the same codebook.
   absl::StatusOr<std::unique_ptr<Contents>> Renumbered(std::span<const Slot> old_slots,
-                                                       std::span<const Slot> new_slots) const;
+                                                       std::span<const Slot> new_slots,
+                                                       VectorTable table) const;
 
   ShardState state;
   PointTable points;

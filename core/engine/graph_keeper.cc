@@ -6,6 +6,7 @@
 #include "core/engine/reshape.h"
 #include "core/hnsw/reach.h"
 #include "core/hnsw/sweep.h"
+#include "core/search/prefilter.h"
 #include "core/vectors/longest.h"
 
 namespace sixhop {
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kNodesPerTask = 16;
 // Remote nodes are looked for after this share of the collection has changed.
 constexpr double kRemoteCheckShare = 0.1;
+// The cores wait for each other at the end of each step of a bulk build, so its steps are longer.
+constexpr std::chrono::milliseconds kBulkStepTime{250};
 
 std::span<const Slot> OneStepOf(std::span<const Slot> slots) {
   return slots.first(std::min(slots.size(), GraphKeeper::kNodesPerStep));
@@ -34,13 +37,23 @@ void GraphKeeper::Adopt(Recovered recovered) {
   graph_ = recovered.graph;
   repairs_ = std::move(recovered.repairs);
   changes_ = recovered.graph_changes;
-  RenewStarts(*context_.memory.view());
+  if (RenewStarts(*context_.memory.view())) Publish();
+}
+
+void GraphKeeper::Publish(std::span<const Slot> linked) {
+  context_.memory.PublishGraph(graph_, sketches_, linked);
 }
 
 template <class Work>
 void GraphKeeper::WithLinker(Graph& graph, const View& view, Work work) {
   Linker linker(graph, view.vectors, view.options.ef_construction);
+  if (sketches_ && !sketches_->Fit(view.vectors)) sketches_.reset();
+  const bool sketched = sketches_ && &graph == &graph_;
+  if (sketched) linker.TrackChanges();
   work(linker);
+  if (sketched) {
+    Resketch(*sketches_, graph_, view.vectors, linker.changed().Members(), context_.threads);
+  }
   distance_count_ += linker.distance_count();
 }
 
@@ -51,6 +64,7 @@ void GraphKeeper::CountChanges(uint64_t count) {
 
 absl::Status GraphKeeper::Insert(Graph& graph, const View& view, std::span<const Slot> slots) {
   if (!slots.empty()) SIXHOP_RETURN_IF_ERROR(graph.Grow(std::ranges::max(slots) + 1));
+  if (sketches_) SIXHOP_RETURN_IF_ERROR(sketches_->Grow(graph_.size()));
   WithLinker(graph, view, [&](Linker& linker) {
     context_.threads.ParallelFor(slots.size(), kNodesPerTask, [&](size_t i) {
       if (view.searchable->Test(slots[i])) linker.Insert(slots[i]);
@@ -65,7 +79,8 @@ absl::Status GraphKeeper::LinkPending(const View& view) {
   const std::vector<Slot> slots = SpreadOver(view.pending.slots());
   SIXHOP_RETURN_IF_ERROR(Insert(graph_, view, slots));
   if (rebuild_) rebuild_->slots.insert(rebuild_->slots.end(), slots.begin(), slots.end());
-  context_.memory.PublishGraph(graph_, slots);
+  inserted_ += slots.size();
+  Publish(slots);
   return absl::OkStatus();
 }
 
@@ -96,7 +111,7 @@ void GraphKeeper::SweepDead(const View& view) {
   dead_.Subtract(swept);
   dead_count_ = 0;
   kept_dead_ = dead_.Count();
-  context_.memory.PublishSweep(graph_, swept);
+  context_.memory.PublishSweep(graph_, sketches_, swept);
 }
 
 void GraphKeeper::RepairSome(const View& view) {
@@ -118,30 +133,75 @@ void GraphKeeper::RepairSome(const View& view) {
 void GraphKeeper::Mend(const View& view) {
   context_.Announce(UpkeepStep::kMend);
   WithLinker(graph_, view, ConnectUnreachable);
-  RenewStarts(view);
+  if (RenewStarts(view)) Publish();
   if (repairs_.unchecked_changes < kRemoteCheckShare * view.vector_count) return;
   repairs_.unchecked_changes = 0;
   repairs_.to_find = FindRemote(graph_);
 }
 
-void GraphKeeper::RenewStarts(const View& view) {
-  if (view.vectors.codebook().metric() != Metric::kDot) return;
+bool GraphKeeper::RenewStarts(const View& view) {
+  if (view.vectors.codebook().metric() != Metric::kDot) return false;
   std::vector<Slot> nodes = view.searchable->Members();
   std::erase_if(nodes, [&](Slot slot) { return graph_.role(slot) != Graph::Role::kNode; });
   graph_.set_starts(FindLongest(view.vectors, std::move(nodes)));
-  context_.memory.PublishGraph(graph_);
+  return true;
 }
 
-void GraphKeeper::BeginRebuild(const View& view) {
-  rebuild_ = {Graph(view.options.m)};
-  view.searchable->ForEach([&](Slot slot) {
-    if (graph_.role(slot) != Graph::Role::kAbsent) rebuild_->slots.push_back(slot);
+bool GraphKeeper::SketchesAreStale(const View& view) const {
+  if (!view.options.lsh || graph_.entry() == kNoSlot) return view.edge_sketches.has_value();
+  return !sketches_ || !sketches_->Fit(view.vectors);
+}
+
+absl::Status GraphKeeper::RenewSketches(const View& view) {
+  context_.Announce(UpkeepStep::kSketch);
+  sketches_.reset();
+  Publish();
+  if (!SketchesAreStale(*context_.memory.view())) return absl::OkStatus();
+  SIXHOP_ASSIGN_OR_RETURN(sketches_, SketchGraph(graph_, view.vectors, context_.threads));
+  Publish();
+  return absl::OkStatus();
+}
+
+bool GraphKeeper::CanBuildInBulk(const View& view) const {
+  const EngineOptions& options = context_.engine_options;
+  return view.vector_count >= options.min_bulk_vectors &&
+         (!options.has_spare_memory ||
+          options.has_spare_memory(BulkBuild::MemoryBytes(view.vector_count, view.vectors.codebook())));
+}
+
+void GraphKeeper::BeginRebuild(const View& view, bool with_pending) {
+  std::vector<Slot> slots = view.searchable->Members();
+  std::erase_if(slots, [&](Slot slot) {
+    return !with_pending && graph_.role(slot) == Graph::Role::kAbsent;
   });
-  std::ranges::shuffle(rebuild_->slots, std::minstd_rand());
+  rebuild_ = {Graph(view.options.m), with_pending};
+  if (!slots.empty() && CanBuildInBulk(view)) {
+    rebuild_->bulk = std::make_unique<BulkBuild>(std::move(slots), view.vectors.codebook());
+  } else {
+    InsertLater(std::move(slots));
+  }
+}
+
+void GraphKeeper::InsertLater(std::vector<Slot> slots) {
+  std::ranges::shuffle(slots, std::minstd_rand());
+  rebuild_->slots.insert(rebuild_->slots.end(), slots.begin(), slots.end());
+}
+
+absl::Status GraphKeeper::BuildSomeInBulk(const View& view) {
+  absl::Status status;
+  WithLinker(rebuild_->graph, view, [&](Linker& linker) {
+    status = rebuild_->bulk->Step(linker, context_.threads, Clock::now() + kBulkStepTime);
+  });
+  if (rebuild_->bulk->done()) {
+    InsertLater(rebuild_->bulk->LeftOver(rebuild_->graph));
+    rebuild_->bulk.reset();
+  }
+  return status;
 }
 
 absl::Status GraphKeeper::RebuildSome(const View& view) {
   context_.Announce(UpkeepStep::kRebuild);
+  if (rebuild_->bulk != nullptr) return BuildSomeInBulk(view);
   const std::span<const Slot> slots =
       OneStepOf(std::span(rebuild_->slots).subspan(rebuild_->linked));
   SIXHOP_RETURN_IF_ERROR(Insert(rebuild_->graph, view, slots));
@@ -152,11 +212,12 @@ absl::Status GraphKeeper::RebuildSome(const View& view) {
   rebuild_.reset();
   repairs_.to_relink.clear();
   repairs_.to_find.clear();
-  ++changes_;
-  repairs_.unchecked_changes += graph_.size();
+  sketches_.reset();
+  inserted_ = 0;
+  CountChanges(graph_.size() + 1);
   dead_count_ += std::exchange(kept_dead_, 0);
   RenewStarts(view);
-  context_.memory.PublishGraph(graph_);
+  context_.memory.PublishRebuild(graph_);
   return absl::OkStatus();
 }
 
@@ -164,8 +225,7 @@ absl::Status GraphKeeper::Compact() {
   SIXHOP_ASSIGN_OR_RETURN(dead_, sixhop::Compact(context_, graph_));
   dead_count_ = dead_.Count();
   kept_dead_ = 0;
-  repairs_.to_relink.clear();
-  repairs_.to_find.clear();
+  sketches_.reset();
   return absl::OkStatus();
 }
 

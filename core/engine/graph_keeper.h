@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/engine/recovery.h"
 #include "core/engine/shard_context.h"
+#include "core/hnsw/bulk_build.h"
 #include "core/hnsw/linker.h"
 
 namespace sixhop {
@@ -43,10 +45,20 @@ class GraphKeeper {
   // Connects the unreachable nodes. After many changes, also queues the remote ones for RepairSome.
   void Mend(const View& view);
 
-  // The new graph replaces the old once RebuildSome has linked every vector. No sweep or compaction
-  // may run meanwhile.
-  void BeginRebuild(const View& view);
+  // Makes or drops the edge sketches, if they are not as the view's options and codes want them.
+  bool SketchesAreStale(const View& view) const;
+  absl::Status RenewSketches(const View& view);
+
+  // Whether a rebuild would be a bulk build.
+  bool CanBuildInBulk(const View& view) const;
+  // Nodes inserted one by one since the last rebuild or the load.
+  uint64_t inserted() const { return inserted_; }
+
+  // The new graph replaces the old once RebuildSome has linked every vector. No sweep or reshaping
+  // may run meanwhile. Nor may LinkPending, if the rebuild takes in the pending vectors.
+  void BeginRebuild(const View& view, bool with_pending);
   bool rebuilding() const { return rebuild_.has_value(); }
+  bool rebuild_has_pending() const { return rebuild_->with_pending; }
   absl::Status RebuildSome(const View& view);
   // The `m` of the graph that serves, or will.
   uint32_t target_m() const { return rebuild_ ? rebuild_->graph.m() : graph_.m(); }
@@ -56,18 +68,26 @@ class GraphKeeper {
  private:
   struct Rebuild {
     Graph graph;
-    std::vector<Slot> slots;
+    bool with_pending = false;
+    std::unique_ptr<BulkBuild> bulk;  // Comes first.
+    std::vector<Slot> slots;          // To insert.
     size_t linked = 0;
   };
 
   template <class Work>
   void WithLinker(Graph& graph, const View& view, Work work);
-  void RenewStarts(const View& view);
+  void Publish(std::span<const Slot> linked = {});
+  // Returns whether there is anything to publish.
+  bool RenewStarts(const View& view);
+  void InsertLater(std::vector<Slot> slots);
+  absl::Status BuildSomeInBulk(const View& view);
   void CountChanges(uint64_t count);
   absl::Status Insert(Graph& graph, const View& view, std::span<const Slot> slots);
 
   const ShardContext& context_;
   Graph graph_;
+  std::optional<EdgeSketches> sketches_;
+  uint64_t inserted_ = 0;
   Bitset dead_;
   size_t dead_count_ = 0;
   size_t kept_dead_ = 0;

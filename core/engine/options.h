@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -13,6 +14,8 @@ enum class UpkeepStep {
   kLoad,
   kIndexField,
   kRecentre,
+  kConvert,
+  kSketch,
   kSweep,
   kLink,
   kRebuild,
@@ -26,6 +29,13 @@ struct EngineOptions {
   size_t threads = 0;
   // Past this many vectors that wait to be linked, a collection's writes slow down.
   size_t max_pending_vectors = 1'000'000;
+  // With fewer vectors than this, a graph is built by insertion.
+  size_t min_bulk_vectors = 4'096;
+  // Where compact collections keep a working copy of their vectors, in files without a name.
+  std::string spill_folder = "/var/tmp";
+  // Whether a bulk build may take this much memory for a while. If not, vectors are linked one by
+  // one. Unset, it may.
+  std::function<bool(size_t bytes)> has_spare_memory;
   // Called on an engine thread as each piece of background work begins. The work waits for it.
   std::function<void(std::string_view collection, UpkeepStep step)> on_upkeep;
   // Called on an engine thread when background work fails, such as a load or a snapshot.

@@ -35,10 +35,12 @@ absl::StatusOr<Page> ReadPoints(const Reading& reading, std::span<const Slot> sl
   Page page;
   page.points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
   std::vector<std::string> payloads;
+  std::vector<float> buffer;
   for (size_t i = 0; i < slots.size(); ++i) {
     Point point = {.id = std::string(view.points.id(slots[i]))};
     if (projection.vector && view.searchable->Test(slots[i])) {
-      const std::span<const float> vector = view.vectors.original(slots[i]);
+      const std::span<const float> vector = view.vectors.original(slots[i], buffer);
+      SIXHOP_RETURN_IF_ERROR(view.vectors.status());
       point.vector.assign(vector.begin(), vector.end());
     }
     if (with_payloads) {

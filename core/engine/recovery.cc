@@ -45,7 +45,7 @@ absl::Status LoadRows(const ShardContext& context, const ShardSnapshot& stored,
       SIXHOP_RETURN_IF_ERROR(grow(slot + 1));
     }
     contents.points.Put(slot, id, version);
-    std::ranges::copy(vector, contents.vectors.originals()[slot]);
+    if (!vector.empty()) contents.vectors.originals().Put(slot, vector);
     contents.Apply({.new_slot = slot, .has_vector = !vector.empty()});
     return absl::OkStatus();
   });
@@ -110,14 +110,20 @@ absl::StatusOr<Recovered> Recover(const ShardContext& context) {
   }
 
   const std::shared_ptr<const ShardSnapshot> stored = context.store.Snapshot(shard);
-  auto contents = std::make_unique<Contents>(VectorTable(snapshot->codebook));
+  SIXHOP_ASSIGN_OR_RETURN(VectorTable vectors,
+                          VectorTable::Create(snapshot->codebook, context.memory.view()->options,
+                                              context.engine_options.spill_folder));
+  auto contents = std::make_unique<Contents>(std::move(vectors));
   SIXHOP_ASSIGN_OR_RETURN(contents->state, stored->ReadState());
   SIXHOP_RETURN_IF_ERROR(LoadRows(context, *stored, snapshot->versions, *contents));
   SIXHOP_RETURN_IF_ERROR(LoadPayloadHashes(context, *stored, *contents));
   SIXHOP_RETURN_IF_ERROR(CheckDigest(*contents));
   context.threads.ParallelFor(contents->points.size(), kVectorsPerTask, [&](size_t slot) {
-    if (contents->searchable.Test(slot)) contents->vectors.Encode(slot);
+    thread_local std::vector<float> buffer;
+    if (!contents->searchable.Test(slot)) return;
+    contents->vectors.Encode(slot, contents->vectors.original(slot, buffer));
   });
+  SIXHOP_RETURN_IF_ERROR(contents->vectors.status());
 
   Recovered recovered = {snapshot->graph, std::move(snapshot->repairs)};
   SweepMissing(context, *contents, recovered);

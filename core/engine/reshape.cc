@@ -13,6 +13,42 @@ absl::Status CheckSettled(ShardMemory& memory) {
   return memory.unsettled ? absl::AbortedError("a failed write is unsettled") : absl::OkStatus();
 }
 
+// Replaces the vectors' table. While `view` is held, none of its slots is reused.
+absl::Status Recode(const ShardContext& context, const Graph& graph, const View& view,
+                    const std::shared_ptr<const Codebook>& codebook) {
+  ShardMemory& memory = context.memory;
+  const bool shares_originals = view.vectors.originals().memory() == view.options.memory;
+  SIXHOP_ASSIGN_OR_RETURN(
+      VectorTable vectors,
+      shares_originals
+          ? VectorTable(codebook, view.vectors.originals(), view.options.lsh)
+          : VectorTable::Create(codebook, view.options, context.engine_options.spill_folder));
+  const auto fill = [&](const VectorTable& from, const Bitset& slots) {
+    if (shares_originals) vectors.TakeOriginals(from);
+    SIXHOP_RETURN_IF_ERROR(vectors.Grow(from.size()));
+    context.threads.ParallelFor(slots.size(), kVectorsPerTask, [&](size_t slot) {
+      thread_local std::vector<float> buffer;
+      if (!slots.Test(slot)) return;
+      const std::span<const float> vector = from.original(slot, buffer);
+      shares_originals ? vectors.Encode(slot, vector) : vectors.Put(slot, vector);
+    });
+    return from.status();
+  };
+  Bitset coded = SlotsInUse(*view.searchable, graph);
+  SIXHOP_RETURN_IF_ERROR(fill(view.vectors, coded));
+
+  const std::lock_guard write_lock(memory.write_mutex);
+  SIXHOP_RETURN_IF_ERROR(CheckSettled(memory));
+  Contents& contents = memory.contents();
+  Bitset added = contents.searchable;
+  coded.Resize(added.size());
+  added.Subtract(coded);
+  SIXHOP_RETURN_IF_ERROR(fill(contents.vectors, added));
+  contents.vectors = vectors;
+  memory.Publish({}, {});
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Bitset SlotsInUse(const Bitset& live, const Graph& graph) {
@@ -24,35 +60,21 @@ Bitset SlotsInUse(const Bitset& live, const Graph& graph) {
 }
 
 absl::StatusOr<bool> Recentre(const ShardContext& context, const Graph& graph) {
-  ShardMemory& memory = context.memory;
-  // While it is held, none of its slots is reused.
-  const std::shared_ptr<const View> view = memory.view();
+  const std::shared_ptr<const View> view = context.memory.view();
   std::optional<std::vector<float>> centre =
       FindBetterCentre(view->vectors, view->searchable->Members());
   if (!centre) return false;
   context.Announce(UpkeepStep::kRecentre);
-  VectorTable vectors = view->vectors.WithCodebook(
-      std::make_shared<Codebook>(view->vectors.codebook().metric(), *std::move(centre)));
-  SIXHOP_RETURN_IF_ERROR(vectors.Grow(view->live->size()));
-  const auto encode = [&](const Bitset& slots) {
-    context.threads.ParallelFor(slots.size(), kVectorsPerTask, [&](size_t slot) {
-      if (slots.Test(slot)) vectors.Encode(slot);
-    });
-  };
-  Bitset coded = SlotsInUse(*view->searchable, graph);
-  encode(coded);
-
-  const std::lock_guard write_lock(memory.write_mutex);
-  SIXHOP_RETURN_IF_ERROR(CheckSettled(memory));
-  Contents& contents = memory.contents();
-  SIXHOP_RETURN_IF_ERROR(vectors.TakeOriginals(contents.vectors));
-  Bitset added = contents.searchable;
-  coded.Resize(added.size());
-  added.Subtract(coded);
-  encode(added);
-  contents.vectors = vectors;
-  memory.Publish({}, {});
+  const Metric metric = view->vectors.codebook().metric();
+  SIXHOP_RETURN_IF_ERROR(
+      Recode(context, graph, *view, std::make_shared<Codebook>(metric, *std::move(centre))));
   return true;
+}
+
+absl::Status Convert(const ShardContext& context, const Graph& graph) {
+  context.Announce(UpkeepStep::kConvert);
+  const std::shared_ptr<const View> view = context.memory.view();
+  return Recode(context, graph, *view, view->vectors.shared_codebook());
 }
 
 absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
@@ -73,8 +95,12 @@ absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
       pending.push_back(slot);
     }
   }
+  SIXHOP_ASSIGN_OR_RETURN(
+      VectorTable table, VectorTable::Create(contents.vectors.shared_codebook(),
+                                             memory.view()->options,
+                                             context.engine_options.spill_folder));
   SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Contents> renumbered,
-                          contents.Renumbered(old_slots, new_slots));
+                          contents.Renumbered(old_slots, new_slots, std::move(table)));
   SIXHOP_ASSIGN_OR_RETURN(graph, graph.Renumbered(old_slots, new_slots));
   memory.Replace(std::move(renumbered), graph, pending);
   write_lock.unlock();

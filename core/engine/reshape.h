@@ -1,4 +1,4 @@
-// The two kinds of upkeep that replace a shard's arrays. Readers go on with the old ones. Both are
+// The kinds of upkeep that replace a shard's arrays. Readers go on with the old ones. All are
 // for the graph's owner, and return ABORTED while a failed commit is unsettled.
 #pragma once
 
@@ -9,6 +9,9 @@ namespace sixhop {
 // Codes the vectors around a new centre if the data has moved away from the old one, and returns
 // whether it did. Writers wait only while the vectors that came meanwhile are coded.
 absl::StatusOr<bool> Recentre(const ShardContext& context, const Graph& graph);
+
+// Keeps the vectors as the options `memory` and `lsh` now say, in the same way.
+absl::Status Convert(const ShardContext& context, const Graph& graph);
 
 // The slots that a compaction keeps.
 Bitset SlotsInUse(const Bitset& live, const Graph& graph);

@@ -49,12 +49,7 @@ absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
   thread_local Searcher searcher;
   thread_local std::vector<Slot> slots;
   SIXHOP_RETURN_IF_ERROR(cancellation_.Check());
-  const SearchSpace space = {view().points,
-                             view().vectors,
-                             view().graph,
-                             view().pending.slots(),
-                             {&matches(), excluded_},
-                             view().CensusOf(match_count_, selection_.filtered.has_value())};
+  const SearchSpace space = view().SpaceOf({&matches(), excluded_}, match_count_, selection_.filtered.has_value());
   SearchResult result;
   const Clock::time_point start = options_.diagnostics ? Clock::now() : Clock::time_point();
   // One more hit shows whether k cut the answer short.

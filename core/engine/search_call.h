@@ -19,7 +19,7 @@ class SearchCall {
   // Checks the options, takes the newest state and evaluates the filter. With `stored_id`, it also
   // finds that point, and leaves it out of the matches.
   absl::Status Begin(const Selecting& selecting, const std::string_view* stored_id = nullptr);
-  std::span<const float> stored_vector() const { return view().vectors.original(excluded_); }
+  std::span<const float> stored_vector() { return view().vectors.original(excluded_, buffer_); }
 
   // `query` is valid. Thread-safe.
   absl::StatusOr<SearchResult> Search(std::span<const float> query);
@@ -34,6 +34,7 @@ class SearchCall {
   const Cancellation& cancellation_;
   Selection selection_;
   Slot excluded_ = kNoSlot;
+  std::vector<float> buffer_;
   uint64_t match_count_ = 0;
   std::atomic<size_t> reply_bytes_ = 0;
 };

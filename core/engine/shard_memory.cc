@@ -79,19 +79,30 @@ std::vector<Slot> ShardMemory::TakeFree() {
   return reclaimer_.TakeFree();
 }
 
-void ShardMemory::PublishGraph(const Graph& graph, std::span<const Slot> linked) {
+void ShardMemory::PublishGraph(const Graph& graph, const std::optional<EdgeSketches>& sketches, std::span<const Slot> linked) {
   Update([&](View& view) {
     view.graph = graph;
+    view.edge_sketches = sketches;
     view.pending.Remove(linked);
   });
 }
 
-void ShardMemory::PublishSweep(const Graph& graph, const Bitset& swept) {
+void ShardMemory::PublishSweep(const Graph& graph, const std::optional<EdgeSketches>& sketches, const Bitset& swept) {
   std::vector<Slot> slots = swept.Members();
   Update([&](View& view) {
     view.graph = graph;
+    view.edge_sketches = sketches;
     view.pending.KeepIf([&](Slot slot) { return !swept.Contains(slot); });
     view.epoch = reclaimer_.Advance({}, std::move(slots));
+  });
+}
+
+void ShardMemory::PublishRebuild(const Graph& graph) {
+  Update([&](View& view) {
+    view.graph = graph;
+    view.edge_sketches.reset();
+    ++view.graph_generation;
+    view.pending.KeepIf([&](Slot slot) { return graph.role(slot) == Graph::Role::kAbsent; });
   });
 }
 
@@ -113,13 +124,16 @@ void ShardMemory::Replace(std::unique_ptr<Contents> contents, const Graph& graph
   contents_.swap(contents);
   Update([&](View& view) {
     reclaimer_ = {};
-    view = {std::move(points), graph, {}, view.options, reclaimer_.Advance()};
+    view = {std::move(points), graph, {}, view.options, reclaimer_.Advance(), {}, view.graph_generation};
     view.pending.Append(pending);
   });
 }
 
 void ShardMemory::PublishOptions(const CollectionOptions& options) {
-  Update([&](View& view) { view.options = options; });
+  Update([&](View& view) {
+    view.graph_generation += static_cast<uint64_t>(view.options.lsh != options.lsh);
+    view.options = options;
+  });
 }
 
 }  // namespace sixhop

@@ -60,9 +60,13 @@ class ShardMemory {
   std::vector<Slot> TakeFree();
 
   // For upkeep. The graph now holds these pending slots, given in the order of the queue.
-  void PublishGraph(const Graph& graph, std::span<const Slot> linked = {});
+  void PublishGraph(const Graph& graph, const std::optional<EdgeSketches>& sketches,
+                    std::span<const Slot> linked = {});
   // The graph now lacks these dead slots.
-  void PublishSweep(const Graph& graph, const Bitset& swept);
+  void PublishSweep(const Graph& graph, const std::optional<EdgeSketches>& sketches,
+                    const Bitset& swept);
+  // The graph is a new one, with every live slot that the old one had and some that were pending.
+  void PublishRebuild(const Graph& graph);
   std::vector<Slot> TakeUnseen();
   bool readers_hold_slots();
   // Starts a new numbering of slots. Requires write_mutex.

@@ -192,10 +192,8 @@ Staging::Entry& Staging::Edit(size_t index) {
 Staging::Entry& Staging::Stage(std::string_view id, Slot old_slot) {
   unindexed_.push_back(entries_.size());
   index_of_.emplace(id, entries_.size());
-  Entry& entry = entries_.emplace_back(
+  return entries_.emplace_back(
       Entry{.id = id, .old_slot = old_slot, .exists = true, .operation = operation_});
-  if (view_->searchable->Contains(old_slot)) entry.vector = view_->vectors.original(old_slot);
-  return entry;
 }
 
 }  // namespace sixhop

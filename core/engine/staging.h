@@ -32,7 +32,7 @@ class Staging {
     std::string_view id;
     Slot old_slot = kNoSlot;
     bool exists = false;
-    std::span<const float> vector;
+    std::optional<std::span<const float>> vector;  // Unset while it keeps the stored one.
     std::string_view payload;
     size_t operation = 0;  // The last one that changed it, counted from 1.
   };

@@ -21,6 +21,8 @@ constexpr milliseconds kRetryInterval{2'000};
 
 // Each job is due after this share of the collection has changed.
 constexpr double kRecentreShare = 0.2;
+constexpr double kBulkShare = 0.3;
+constexpr double kRenewShare = 0.5;
 constexpr double kUrgentSweepShare = 0.04;
 constexpr double kCompactShare = 0.12;
 constexpr double kReclaimShare = 0.5;
@@ -30,6 +32,10 @@ constexpr uint64_t kMinRecentreChanges = 32;
 constexpr uint64_t kMinCompactSlots = 256;
 constexpr uint64_t kMinImportVectors = 8'192;
 constexpr uint64_t kMinReclaimRows = 1'000;
+
+// An import has paused when so few vectors have come in so long.
+constexpr milliseconds kPauseTime{120};
+constexpr uint64_t kMaxPauseVectors = 500;
 
 // A snapshot follows a large change once the graph has rested, and any change in the end.
 constexpr milliseconds kSnapshotRest{2'000};
@@ -69,7 +75,7 @@ Upkeep::Outcome Upkeep::Step(Requests requests) {
   }
   if (const auto view = context_.memory.view();
       requests.rebuild || view->options.m != keeper_.target_m()) {
-    keeper_.BeginRebuild(*view);
+    keeper_.BeginRebuild(*view, /*with_pending=*/WantsBulkBuild(*view));
   }
   const absl::StatusOr<Outcome> outcome = Advance();
   if (outcome.ok()) return *outcome;
@@ -90,6 +96,15 @@ void Upkeep::NoteTimes(const View& view) {
   const uint64_t writes = view.vector_changes + view.stale_rows;
   if (std::exchange(seen_changes_, changes) != changes) changed_time_ = Clock::now();
   if (std::exchange(seen_writes_, writes) != writes) written_time_ = Clock::now();
+  if (Clock::now() >= window_time_ + kPauseTime) {
+    window_time_ = Clock::now();
+    window_at_ = seen_vectors_;
+  }
+  seen_vectors_ = view.vector_changes;
+  if (seen_vectors_ - window_at_ > kMaxPauseVectors) {
+    burst_time_ = window_time_ = Clock::now();
+    window_at_ = seen_vectors_;
+  }
 }
 
 absl::Status Upkeep::RenewCentre(const View& view) {
@@ -97,8 +112,8 @@ absl::Status Upkeep::RenewCentre(const View& view) {
   recentred_at_ = view.vector_changes;
   // Under dot, which links are good depends on the centre.
   if (moved && view.vectors.codebook().metric() == Metric::kDot &&
-      keeper_.graph().entry() != kNoSlot) {
-    keeper_.BeginRebuild(view);
+      keeper_.graph().entry() != kNoSlot && !WantsBulkBuild(view)) {
+    keeper_.BeginRebuild(view, /*with_pending=*/false);
   }
   return absl::OkStatus();
 }
@@ -113,7 +128,7 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
   const View& view = *held;
   postponed_.reset();
   NoteTimes(view);
-  const bool may_reshape = !context_.memory.unsettled;
+  const bool may_reshape = !context_.memory.unsettled && !keeper_.rebuilding();
 
   if (Reached(view.stale_rows - reclaimed_at_, kReclaimShare, view.point_count, kMinReclaimRows)) {
     reclaimed_at_ = view.stale_rows;
@@ -124,14 +139,23 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
               kMinRecentreChanges)) {
     return stepped(RenewCentre(view));
   }
+  if (may_reshape && !view.vectors.IsKeptAs(view.options)) {
+    return stepped(Convert(context_, keeper_.graph()));
+  }
   if (SnapshotDue(view, /*caught_up=*/false).value_or(Clock::time_point::max()) <= Clock::now()) {
     context_.Report(Snapshot(context_.stopping));
   }
 
   const bool linking = view.wants_graph() && view.pending.size() > 0;
   if (keeper_.rebuilding()) {
-    const bool link_turn = linking && rebuild_turns_++ % kRebuildStepsPerLink == 0;
+    const bool link_turn = linking && !keeper_.rebuild_has_pending() && rebuild_turns_++ % kRebuildStepsPerLink == 0;
     return stepped(link_turn ? keeper_.LinkPending(view) : keeper_.RebuildSome(view));
+  }
+  if (keeper_.SketchesAreStale(view)) return stepped(keeper_.RenewSketches(view));
+  if (WantsBulkBuild(view)) {
+    if (ImportGoesOn(view)) return Outcome{.next = postponed_};
+    keeper_.BeginRebuild(view, /*with_pending=*/true);
+    return stepped(absl::OkStatus());
   }
   if (Reached(dead, kUrgentSweepShare, view.vector_count) ||
       (dead > 0 && IsTime(sweeps_.Allowed(written_time_)))) {
@@ -150,6 +174,12 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     }
     linked_at_ = view.vector_changes;
     return stepped(links_.Run([&] { return keeper_.LinkPending(view); }));
+  }
+  // A bulk build links better than insertion does.
+  if (Reached(keeper_.inserted(), kRenewShare, view.vector_count) && view.wants_graph() &&
+      keeper_.CanBuildInBulk(view)) {
+    keeper_.BeginRebuild(view, /*with_pending=*/false);
+    return stepped(absl::OkStatus());
   }
 
   if (keeper_.graph().entry() != kNoSlot && mended_at_ != keeper_.changes() &&
@@ -172,6 +202,19 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     due = SnapshotDue(view, /*caught_up=*/true);
   }
   return Outcome{.caught_up = true, .next = due};
+}
+
+bool Upkeep::WantsBulkBuild(const View& view) const {
+  return view.wants_graph() &&
+         Reached(view.pending.size(), kBulkShare, view.vector_count,
+                 context_.engine_options.min_bulk_vectors) &&
+         keeper_.CanBuildInBulk(view);
+}
+
+// A build would be outdated before it ended. Searches scan meanwhile.
+bool Upkeep::ImportGoesOn(const View& view) {
+  return view.pending.size() < view.PendingLimit(context_.engine_options.max_pending_vectors) &&
+         !IsTime(burst_time_ + kPauseTime);
 }
 
 // Linking cannot keep up with such an import anyway, and would only take its cores.

@@ -51,6 +51,8 @@ class Upkeep {
   absl::Status RenewCentre(const View& view);
   // Whether the time has come. If not, notes that the next step should be then.
   bool IsTime(Clock::time_point time);
+  bool WantsBulkBuild(const View& view) const;
+  bool ImportGoesOn(const View& view);
   bool ImportOutrunsLinking(const View& view) const;
   bool WantsCompaction(const View& view) const;
   // Null if the snapshot is current.
@@ -76,6 +78,10 @@ class Upkeep {
   uint64_t saved_at_ = 0;
   uint64_t seen_changes_ = 0;
   uint64_t seen_writes_ = 0;
+  uint64_t seen_vectors_ = 0;
+  uint64_t window_at_ = 0;
+  Clock::time_point window_time_;  // Since when arriving vectors are counted.
+  Clock::time_point burst_time_;   // When many last came within a window.
   Clock::time_point changed_time_;
   Clock::time_point written_time_;
   Clock::time_point saved_time_ = Clock::now();

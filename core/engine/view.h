@@ -1,14 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "core/base/bitset.h"
 #include "core/engine/pending_queue.h"
 #include "core/hnsw/graph.h"
+#include "core/lsh/edge_sketches.h"
 #include "core/model/collection.h"
 #include "core/model/point_table.h"
-#include "core/search/planner.h"
+#include "core/search/searcher.h"
 #include "core/vectors/vector_table.h"
 
 namespace sixhop {
@@ -34,9 +37,16 @@ struct View : PointSet {
   PendingQueue pending;
   CollectionOptions options;
   std::shared_ptr<void> epoch;  // See Reclaimer.
+  std::optional<EdgeSketches> edge_sketches;  // Of this graph.
+  // Rises when walks change their character: with a new graph, and when `lsh` is switched.
+  uint64_t graph_generation = 0;
 
   // Whether pending vectors get linked.
   bool wants_graph() const { return vector_count >= options.graph_threshold; }
+
+  // The pending vectors past which writes slow down. It grows with the graph, so that each bulk build
+  // of a long import at least doubles it.
+  size_t PendingLimit(size_t at_least) const { return std::max(at_least, graph.size()); }
 
   Census CensusOf(uint64_t matches, bool filtered) const {
     return {.vectors = vector_count,
@@ -46,6 +56,16 @@ struct View : PointSet {
             .has_graph = graph.entry() != kNoSlot,
             .filtered = filtered,
             .dot = vectors.codebook().metric() == Metric::kDot};
+  }
+
+  // `matches` are `count` of the searchable slots.
+  SearchSpace SpaceOf(Matches matches, uint64_t count, bool filtered) const {
+    return {points, vectors, graph, pending.slots(), matches, CensusOf(count, filtered),
+            edge_sketches ? &*edge_sketches : nullptr};
+  }
+
+  uint64_t index_bytes() const {
+    return graph.memory_bytes() + (edge_sketches ? edge_sketches->memory_bytes() : 0);
   }
 };
 

@@ -49,10 +49,13 @@ absl::StatusOr<std::optional<Filter>> Check(const Operation& operation, const Co
 
 bool KeepsVector(const Staging::Entry& entry, const Contents& contents) {
   if (entry.old_slot == kNoSlot) return false;
-  if (!contents.searchable.Test(entry.old_slot)) return entry.vector.empty();
-  const float* stored = contents.vectors.original(entry.old_slot).data();
-  return !entry.vector.empty() &&
-         std::memcmp(entry.vector.data(), stored, entry.vector.size_bytes()) == 0;
+  if (!entry.vector) return true;
+  if (!contents.searchable.Test(entry.old_slot)) return entry.vector->empty();
+  thread_local std::vector<float> buffer;
+  return !entry.vector->empty() &&
+         std::memcmp(entry.vector->data(), contents.vectors.original(entry.old_slot, buffer).data(),
+                     entry.vector->size_bytes()) == 0 &&
+         contents.vectors.status().ok();
 }
 
 // The rows that change, and the state after them. New rows have no slot yet.
@@ -79,10 +82,10 @@ Change Describe(std::span<const Staging::Entry> entries, const Contents& content
     } else {
       row.kind = RowChange::Kind::kPut;
       row.version = ++state.last_version;
-      row.vector = entry.vector;
+      row.vector = *entry.vector;
+      slot.has_vector = !row.vector.empty();
     }
     row.payload = slot.payload = entry.payload;
-    slot.has_vector = !entry.vector.empty();
     slot.payload_hash = PayloadHash(entry.payload);
     state.digest += RowHash(entry.id, row.version, slot.payload_hash);
     ++state.row_count;

@@ -79,16 +79,21 @@ Slot Linker::Entry() {
   return graph_.entry();
 }
 
+void Linker::NoteChange(Slot slot) {
+  if (slot >= changed_.size()) return;
+  std::atomic_ref(changed_.words()[slot / 64])
+      .fetch_or(uint64_t{1} << (slot % 64), std::memory_order_relaxed);
+}
+
 void Linker::Insert(Slot slot) {
-  {
-    const std::lock_guard lock(entry_mutex_);
-    if (graph_.entry() == kNoSlot) {
-      graph_.AddNode(slot);
-      return graph_.set_entry(slot);
-    }
+  std::unique_lock entry_lock(entry_mutex_);
+  const Slot entry = graph_.entry();
+  if (entry == kNoSlot) {
+    graph_.AddNode(slot);
+    return graph_.set_entry(slot);
   }
+  entry_lock.unlock();
   Work work(*this);
-  const Slot entry = Entry();
   const int top_layer = std::min(graph_.level(slot), graph_.level(entry));
   FindNeighbours(work, slot, entry, top_layer, ef_construction_);
 
@@ -102,7 +107,7 @@ void Linker::Insert(Slot slot) {
 
   graph_.AddNode(slot);
   Connect(work, slot, top_layer);
-  const std::lock_guard lock(entry_mutex_);
+  entry_lock.lock();
   if (graph_.level(slot) > graph_.level(graph_.entry())) graph_.set_entry(slot);
 }
 
@@ -155,6 +160,7 @@ void Linker::Connect(Work& work, Slot node, int top_layer) {
     list.Assign(chosen);
     work->chosen[layer].assign(chosen.begin(), chosen.end());
   }
+  NoteChange(node);
   for (const Link link : work->chosen[0]) graph_.links(link.target(), 0).Prefetch();
   AnchorAtFirst(work, node, work->found[0]);
   for (int layer = 0; layer <= top_layer; ++layer) {
@@ -173,6 +179,7 @@ bool Linker::AddLink(Work& work, Slot from, int layer, Link link) {
       static_cast<size_t>(std::ranges::count_if(links, &Link::anchor)) >= list.capacity() / 2) {
     return false;
   }
+  if (layer == 0 && place == links.size()) NoteChange(from);
   if (place < list.capacity()) {
     list.Set(place, link);
     return true;
@@ -188,6 +195,26 @@ bool Linker::AnchorAtFirst(Work& work, Slot node, std::span<const Candidate> sor
   return std::ranges::any_of(sorted, [&](const Candidate& candidate) {
     return AddLink(work, candidate.link.target(), 0, {node, true});
   });
+}
+
+void Linker::ChooseAmong(Slot node, std::vector<Candidate>& candidates) {
+  Work work(*this);
+  const LinkList list = graph_.links(node, 0);
+  work->ReadLinks(list);
+  for (Link& link : work->links) {
+    std::erase_if(candidates, [&](Candidate c) { return c.link.target() == link.target(); });
+    link = {link.target(), false};  // A nearer node will anchor it.
+  }
+  if (!work->links.empty()) work->pruner.Score(vectors_, node, work->links, candidates);
+  list.Assign(work->pruner.Choose(vectors_, node, candidates, list.capacity()));
+}
+
+void Linker::AnchorAtFirstLink(Slot node) {
+  Work work(*this);
+  std::vector<Candidate>& neighbours = work->found[0];
+  neighbours.clear();
+  graph_.links(node, 0).ForEach([&](Link link) { neighbours.push_back({0, link}); });
+  AnchorAtFirst(work, node, neighbours);
 }
 
 bool Linker::AnchorAtNeighbour(Slot node) {

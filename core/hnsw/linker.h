@@ -23,6 +23,12 @@ class Linker {
   // Finds a node more neighbours, as if it were new.
   void Relink(Slot node);
 
+  // For a bulk build, while no other call changes this node. It chooses the node's base links among
+  // those that it has and the candidates, which have distinct targets and are used up.
+  void ChooseAmong(Slot node, std::vector<Candidate>& candidates);
+  // Anchors a node at the first of its links that has room, which after ChooseAmong is the nearest.
+  void AnchorAtFirstLink(Slot node);
+
   // Anchors a node at the nearest of its own neighbours that has room. Returns whether one had.
   bool AnchorAtNeighbour(Slot node);
   // Gives a node more anchors if a small search for it misses it.
@@ -32,6 +38,11 @@ class Linker {
 
   Graph& graph() const { return graph_; }
   const VectorTable& vectors() const { return vectors_; }
+
+  // From now on, notes the slots whose base links change, or that leave the graph.
+  void TrackChanges() { changed_.Resize(graph_.size()); }
+  void NoteChange(Slot slot);
+  const Bitset& changed() const { return changed_; }
 
   // The distances computed through this linker, and those that others have added.
   uint64_t distance_count() const { return distance_count_; }
@@ -53,6 +64,7 @@ class Linker {
   const VectorTable& vectors_;
   const uint32_t ef_construction_;
   std::atomic<uint64_t> distance_count_ = 0;
+  Bitset changed_;
   std::mutex entry_mutex_;                         // Guards the graph's entry.
   std::array<std::mutex, kListLocks> list_locks_;  // By slot: its lists and its chain of copies.
 };

@@ -14,8 +14,10 @@ namespace sixhop {
 // does the work of HNSW's two heaps.
 class Pool {
  public:
-  // Keeps the best entries that fit, and marks them all as not expanded.
-  void Restart(size_t capacity) {
+  // Keeps the best entries that fit, and marks them all as not expanded. Only the first `breadth`
+  // will be offered for expansion.
+  void Restart(size_t capacity, size_t breadth = SIZE_MAX) {
+    breadth_ = breadth;
     if (keys_.size() <= capacity) keys_.resize(capacity + 1);
     capacity_ = capacity;
     size_ = std::min(size_, capacity);
@@ -51,7 +53,7 @@ class Pool {
   }
   void DropLast() { --size_; }
 
-  bool has_next() const { return next_ < size_; }
+  bool has_next() const { return next_ < std::min(size_, breadth_); }
   // The rank of the best entry that was not expanded.
   size_t next() const { return next_; }
   Slot Expand() {
@@ -69,6 +71,7 @@ class Pool {
 
   std::vector<int64_t> keys_;  // score << 32 | slot << 1 | expanded, with one spare at the end.
   size_t capacity_ = 0;
+  size_t breadth_ = 0;
   size_t size_ = 0;
   size_t next_ = 0;
 };

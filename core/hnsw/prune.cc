@@ -20,6 +20,12 @@ float TypicalScore(std::span<const Candidate> sorted) {
 
 }  // namespace
 
+bool Pruner::CodesResolve(const VectorTable& vectors, Slot node, std::span<const float> scores) {
+  const size_t unresolved = std::ranges::count_if(
+      scores, [&](float score) { return !Scorer::PeerCodesResolve(vectors, node, score); });
+  return unresolved <= std::min(kTypicalRank, scores.size() / 2);
+}
+
 void Pruner::Score(const VectorTable& vectors, Slot node, std::span<const Link> links,
                    std::vector<Candidate>& candidates) {
   slots_.resize(links.size());
@@ -29,9 +35,7 @@ void Pruner::Score(const VectorTable& vectors, Slot node, std::span<const Link> 
     scorer_.AimAtPeer(vectors, node, refined);
     scorer_.Prefetch(slots_);
     scorer_.Score(slots_, scores_.data());
-    const size_t unresolved = std::ranges::count_if(
-        scores_, [&](float score) { return !Scorer::PeerCodesResolve(vectors, node, score); });
-    if (unresolved <= std::min(kTypicalRank, links.size() / 2)) break;
+    if (CodesResolve(vectors, node, scores_)) break;
   }
   for (size_t i = 0; i < links.size(); ++i) candidates.push_back({scores_[i], links[i]});
 }

@@ -20,6 +20,9 @@ struct Candidate {
 // thread uses it at a time.
 class Pruner {
  public:
+  // Whether codes can tell apart the near ones of a node's neighbours, which have these scores.
+  static bool CodesResolve(const VectorTable& vectors, Slot node, std::span<const float> scores);
+
   // Appends the links to `candidates`, with their scores from `node`.
   void Score(const VectorTable& vectors, Slot node, std::span<const Link> links,
              std::vector<Candidate>& candidates);

@@ -75,6 +75,7 @@ bool Repair(Linker& linker, const Bitset& doomed, Slot node, int layer) {
     candidates.resize(most);
   }
   list.Assign(pruner.Extend(linker.vectors(), node, kept, candidates, survivors + lost));
+  if (layer == 0) linker.NoteChange(node);
   linker.AddDistances(pruner.distance_count() - before);
   return lost > survivors;
 }
@@ -87,6 +88,7 @@ void Sweep(Linker& linker, const Bitset& dead, ThreadPool& threads, std::vector<
   Bitset orphans(graph.size());
   doomed.ForEach([&](Slot node) {
     graph.RemoveNode(node);
+    linker.NoteChange(node);
     graph.links(node, 0).ForEach([&](Link link) {
       if (link.anchor()) orphans.Set(link.target());
     });

@@ -21,13 +21,18 @@ class Visited {
     if (words_.size() * 64 < limit) words_.resize(limit / 64 + 1);
   }
 
-  // Appends a slot below the limit to the log, unless it was met before.
-  void Add(Slot slot) {
+  // A function that appends a slot to the log, unless it was met before. It takes up to kMaxLinks.
+  auto Adder() {
     MakeRoom();
-    const uint64_t bit = uint64_t{1} << (slot % 64);
-    if ((words_[slot / 64] & bit) == 0) log_[size_++] = slot;
-    words_[slot / 64] |= bit;
+    return [this](Slot slot) {
+      if (slot >= limit_) return;
+      const uint64_t word = words_[slot / 64];
+      const uint64_t marked = words_[slot / 64] = word | uint64_t{1} << (slot % 64);
+      log_[size_] = slot;
+      size_ += static_cast<size_t>(marked != word);
+    };
   }
+  void Add(Slot slot) { Adder()(slot); }
 
   // Appends the targets that were not met before to the log.
   void AddNew(LinkList links) {

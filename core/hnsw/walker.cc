@@ -21,7 +21,9 @@ constexpr float kGroupMarginFactor = 1.8F;
 
 }  // namespace
 
-void Walker::Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer) {
+void Walker::Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer,
+                   Prefilter* prefilter) {
+  prefilter_ = prefilter;
   graph_ = &graph;
   scorer_ = &scorer;
   limit_ = std::min(limit, graph.size());
@@ -42,8 +44,10 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   effort_ = effort;
   matches_ = matches;
   kth_ = reach_ = kInfinity;
-  pool_.Restart(effort.capacity);
+  pool_.Restart(effort.capacity, effort.breadth);
   visited_.Reset(limit_);
+  screening_ = prefilter_ != nullptr && layer == 0 && !effort.leap && !scorer_->refined();
+  screened_.clear();
   passed_over_.clear();
   gain_hops_.clear();
   best_matches_.Clear();
@@ -54,13 +58,14 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     if (pool_.score(i) < kth_) CountMatches(pool_.score(i), pool_.slot(i));
   }
   Trim();
+  visited_.Add(effort.hidden);
   if (effort.from_starts) {
     const size_t seeds = visited_.size();
     for (const Slot start : graph_->starts()) visited_.Add(start);
     ConsiderMet(seeds, visited_.size());
   }
   do {
-    if (!(effort.leap ? Leap() : Step(layer))) return false;
+    if (!(effort.leap ? Leap() : screening_ ? StepScreened() : Step(layer))) return false;
   } while (effort.patience > 0 && (Extend() || Widen()));
   return true;
 }
@@ -106,6 +111,49 @@ bool Walker::Step(int layer) {
     if (pool_.has_next()) Fetch(layer);
     if (hops_[layer] <= kHopsBeforeOverlap) ready = visited_.size();
     Consider(layer, visited_.between(scored, ready));
+    scored = ready;
+  }
+  return true;
+}
+
+inline void Walker::Screen(float score, Slot node) {
+  const size_t before = visited_.size();
+  if (!prefilter_->Screen(node, score, threshold_, visited_)) {
+    visited_.AddNew(graph_->links(node, 0));
+  }
+  scorer_->Prefetch(visited_.between(before, visited_.size()));
+}
+
+bool Walker::StepScreened() {
+  // The threshold has risen since these were screened, so more of their neighbours pass.
+  size_t scored = visited_.size();
+  for (const auto& [score, node] : screened_) Screen(score, node);
+  ConsiderMet(scored, visited_.size());
+  // While one hop's sketches and the codes of the hop before are on their way from memory, the hop
+  // before that is scored.
+  scored = visited_.size();
+  size_t done = screened_.size();
+  const size_t depth = 1;
+  const uint32_t first = 4;
+  while (pool_.has_next() || done < screened_.size() || scored < visited_.size()) {
+    if (scored > effort_.max_scores) return false;
+    const bool overlap = hops_[0] >= first;
+    const bool expanded = pool_.has_next();
+    if (expanded) {
+      ++hops_[0];
+      const float score = pool_.score(pool_.next());
+      screened_.emplace_back(score, pool_.Expand());
+      if (depth > 0 || !overlap) prefilter_->Prefetch(screened_.back().second);
+    }
+    size_t ready = visited_.size();
+    if (done + (expanded && overlap ? depth : 0) < screened_.size()) {
+      Screen(screened_[done].first, screened_[done].second);
+      ++done;
+    }
+    if (depth == 0 && pool_.has_next()) prefilter_->Prefetch(pool_.slot(pool_.next()));
+    if (!overlap) ready = visited_.size();
+    Consider(0, visited_.between(scored, ready));
+    if (depth == 0 && pool_.has_next()) prefilter_->Prefetch(pool_.slot(pool_.next()));
     scored = ready;
   }
   return true;
@@ -164,7 +212,9 @@ inline void Walker::Consider(int layer, std::span<const Slot> slots) {
   for (size_t i = 0; i < near_count; ++i) {
     const float score = scores[near[i]];
     const Slot slot = slots[near[i]];
-    if (pool_.Insert(score, slot) <= pool_.next() + 2) graph_->links(slot, layer).Prefetch();
+    if (pool_.Insert(score, slot) <= pool_.next() + 2 && !screening_) {
+      graph_->links(slot, layer).Prefetch();
+    }
     if (score < kth_) CountMatches(score, slot);
   }
   Trim();
@@ -193,7 +243,8 @@ inline void Walker::CountMatches(float score, Slot node) {
 inline void Walker::SetKth(float score, Slot node) {
   kth_ = reach_ = std::min(score, effort_.ceiling);
   if (effort_.margin == 0) return;
-  reach_ += std::max(effort_.margin * scorer_->Gap(kth_, node), scorer_->Error(kth_, node));
+  reach_ += std::max(effort_.margin * scorer_->Gap(kth_, node),
+                     effort_.error_share * scorer_->Error(kth_, node));
 }
 
 inline void Walker::Trim() {

@@ -45,8 +45,10 @@ struct Matches {
 struct Effort {
   uint32_t k = 1;
   uint32_t ef = 1;
-  // The share of Scorer::Gap that the reach adds. Unless it is 0, the reach also covers the error.
+  // The share of Scorer::Gap that the reach adds. Unless it is 0, the reach also covers this share
+  // of the error.
   float margin = 0;
+  float error_share = 1;
   // While the k best matches keep changing, ef grows: until the walk has made this many times the
   // hops that it took to find them. With 0, ef is fixed.
   float patience = 0;
@@ -64,16 +66,33 @@ struct Effort {
   float upper_margin = 0;
   // Matches above this score are of no interest.
   float ceiling = kInfinity;
+  // Nodes at this rank in the pool and beyond are kept, but not expanded.
+  uint32_t breadth = std::numeric_limits<uint32_t>::max();
+  // The walk treats this slot as if it were not in the graph.
+  Slot hidden = kNoSlot;
   // The walk gives up once it has scored this many nodes in one layer.
   uint64_t max_scores = std::numeric_limits<uint64_t>::max();
+};
+
+// Says which of a node's neighbours in the base layer are worth scoring.
+class Prefilter {
+ public:
+  virtual ~Prefilter() = default;
+
+  // Starts loading what Screen will read.
+  virtual void Prefetch(Slot node) const = 0;
+  // Adds the neighbours that may score below the threshold to `visited`, given the node's own score.
+  // Returns false if it cannot tell.
+  virtual bool Screen(Slot node, float score, float threshold, Visited& visited) = 0;
 };
 
 // Searches a graph, layer by layer. One thread uses it at a time; reusing it avoids allocations.
 class Walker {
  public:
-  // Starts at `entry`, and keeps to the slots below `limit`. The graph and the scorer must outlive
-  // the search.
-  void Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer);
+  // Starts at `entry`, and keeps to the slots below `limit`. The graph, the scorer and the prefilter
+  // must outlive the search.
+  void Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer,
+             Prefilter* prefilter = nullptr);
 
   // Searches one layer, from the nodes that the layer before has left in the pool. Without
   // `matches`, every node is one. Returns false if it gave up.
@@ -97,8 +116,9 @@ class Walker {
   std::span<const uint32_t> hops() const { return {hops_, static_cast<size_t>(top_layer_) + 1}; }
 
  private:
-  // Both expand nodes until the pool is spent, and return false if they gave up.
+  // These expand nodes until the pool is spent, and return false if they gave up.
   bool Step(int layer);
+  bool StepScreened();
   bool Leap();
   // Raises ef and refills the pool, if the walk has not been patient enough.
   bool Extend();
@@ -106,6 +126,8 @@ class Walker {
   bool Widen();
   // Expands the best node, and starts loading the codes of its new neighbours.
   void Fetch(int layer);
+  // The same for a node that has left the pool, through the prefilter.
+  void Screen(float score, Slot node);
   // Scores the slots, and keeps those that beat the threshold.
   void Consider(int layer, std::span<const Slot> slots);
   // The same for any number of slots, from the log of those that were met.
@@ -116,6 +138,8 @@ class Walker {
 
   const Graph* graph_ = nullptr;
   Scorer* scorer_ = nullptr;
+  Prefilter* prefilter_ = nullptr;
+  bool screening_ = false;  // In this walk.
   const Matches* matches_ = nullptr;
   size_t limit_ = 0;
   int top_layer_ = 0;
@@ -125,6 +149,7 @@ class Walker {
   Pool best_matches_;
   Visited visited_;
   std::vector<std::pair<float, Slot>> passed_over_;  // By a patient walk, for Extend.
+  std::vector<std::pair<float, Slot>> screened_;
   std::vector<uint32_t> gain_hops_;                  // When the k best matches changed.
   float kth_ = kInfinity;
   float reach_ = kInfinity;

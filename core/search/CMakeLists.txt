@@ -1,1 +1,1 @@
-sixhop_library(sixhop_search LINK sixhop_hnsw)
+sixhop_library(sixhop_search LINK sixhop_hnsw sixhop_lsh)

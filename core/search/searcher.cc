@@ -9,6 +9,11 @@ namespace {
 
 // A scan gathers this many slots at a time, and notices cancellation in between.
 constexpr size_t kScanBlockSlots = 8'192;
+// With sketches, which need a tight cutoff, blocks start this small and double.
+constexpr size_t kFirstScreenedBlockSlots = 256;
+// A block of sketches takes as long as this many codes.
+constexpr int kMinMatchesToScreen = 4;
+constexpr float kScanDeviations = 3;
 // Scores of distances this small underflow, which blinds a walk.
 constexpr float kMinWalkDistance = 1e-16F;
 
@@ -21,7 +26,11 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
   const float max_distance = options.max_distance.value_or(kInfinity);
   const Scorer::Counts before = scorer_.counts();
   diagnostics.plan = route.plan;
+  const uint64_t sketches_before = prefilter_.count() + scanned_sketches_;
   scorer_.Aim(space.vectors, query);
+  if (route.plan != Plan::kExact && (space.vectors.sketched() || space.edge_sketches != nullptr)) {
+    screener_.Aim(space.vectors.codebook(), scorer_.query());
+  }
 
   bool answered = false;
   if (route.plan == Plan::kWalk || route.plan == Plan::kFilteredWalk) {
@@ -37,7 +46,9 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
     SIXHOP_RETURN_IF_ERROR(ScanMatches(space, route.plan == Plan::kExact, cancellation));
   }
   const std::span<const Neighbour> nearest = shortlist_.Settle();
+  SIXHOP_RETURN_IF_ERROR(space.vectors.status());
 
+  diagnostics.sketch_distance_count = prefilter_.count() + scanned_sketches_ - sketches_before;
   diagnostics.code_distance_count = scorer_.counts().code - before.code;
   diagnostics.exact_distance_count = scorer_.counts().exact - before.exact;
   diagnostics.vector_count = space.census.vectors;
@@ -47,9 +58,12 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
 
 bool Searcher::WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
                           bool from_the_top) {
+  const bool screened = space.edge_sketches != nullptr && space.edge_sketches->Fit(space.vectors);
+  if (screened) prefilter_.Aim(*space.edge_sketches, screener_);
   while (true) {
     if (from_the_top) {
-      walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_);
+      walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_,
+                    screened ? &prefilter_ : nullptr);
       walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
     }
     if (!walker_.Walk(0, effort, matches)) return false;
@@ -100,15 +114,37 @@ bool Searcher::Walk(const SearchSpace& space, Effort effort, uint32_t k, float m
   return farthest == 0 || farthest > kMinWalkDistance;
 }
 
+uint64_t Searcher::ScreenWord(const VectorTable& vectors, size_t word, uint64_t slots) {
+  constexpr uint64_t kLanes = (uint64_t{1} << simd::kSketchLanes) - 1;
+  // A step's error is orthogonal to it, so it meets no more of the query than their distance.
+  const float centre = screener_.centre_score();
+  const float allowance = screener_.Allowance(kScanDeviations, std::min(centre, shortlist_.cutoff()));
+  for (size_t first = 0; first < 64; first += simd::kSketchLanes) {
+    if (std::popcount(slots >> first & kLanes) < kMinMatchesToScreen) continue;
+    const uint8_t* block = vectors.sketches()[(word * 64 + first) / simd::kSketchLanes];
+    const uint64_t passed = screener_.Screen(block, allowance, shortlist_.cutoff() - centre);
+    slots &= ~((kLanes ^ passed) << first);
+    scanned_sketches_ += simd::kSketchLanes;
+  }
+  return slots;
+}
+
 absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
                                    const Cancellation& cancellation) {
   const std::span<const uint64_t> words = space.matches.slots->words();
+  const bool screened = !exact && space.vectors.sketched();
   slots_.resize(kScanBlockSlots + 64);
-  for (size_t word = 0; word < words.size();) {
+  size_t block = screened ? kFirstScreenedBlockSlots : kScanBlockSlots;
+  for (size_t word = 0; word < words.size(); block = std::min(2 * block, kScanBlockSlots)) {
     if (word > 0) SIXHOP_RETURN_IF_ERROR(cancellation.Check());
     size_t count = 0;
-    for (; word < words.size() && count < kScanBlockSlots; ++word) {
-      for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
+    for (size_t seen = 0; word < words.size() && seen < block; ++word) {
+      uint64_t bits = words[word];
+      seen += std::popcount(bits);
+      if (screened && std::popcount(bits) >= kMinMatchesToScreen && shortlist_.cutoff() < kInfinity) {
+        bits = ScreenWord(space.vectors, word, bits);
+      }
+      for (; bits != 0; bits &= bits - 1) {
         const Slot slot = word * 64 + std::countr_zero(bits);
         slots_[count] = slot;
         count += static_cast<size_t>(slot != space.matches.excluded);
@@ -118,6 +154,7 @@ absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
       shortlist_.Measure({slots_.data(), count});
     } else {
       shortlist_.Scan({slots_.data(), count});
+      if (screened) shortlist_.Settle();
     }
   }
   return absl::OkStatus();

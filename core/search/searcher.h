@@ -6,6 +6,7 @@
 #include "core/base/cancellation.h"
 #include "core/hnsw/walker.h"
 #include "core/search/planner.h"
+#include "core/search/prefilter.h"
 #include "core/search/shortlist.h"
 
 namespace sixhop {
@@ -18,6 +19,7 @@ struct SearchSpace {
   std::span<const Slot> pending;
   Matches matches;
   Census census;
+  const EdgeSketches* edge_sketches = nullptr;  // Null walks without the prefilter.
 };
 
 // Answers queries: plans, walks or scans, and rescores. One thread uses it at a time; reusing it
@@ -31,6 +33,10 @@ class Searcher {
                                                     const SearchOptions& options,
                                                     const Cancellation& cancellation,
                                                     Diagnostics& diagnostics);
+  // Still aimed at the last search's query.
+  Scorer& scorer() { return scorer_; }
+  // After an exact search, the sum of the distances to all matches.
+  double distance_sum() const { return shortlist_.distance_sum(); }
 
  private:
   // Walks to the query's neighbourhood, and plans by the matches there.
@@ -42,9 +48,14 @@ class Searcher {
   // Walks the base layer, and again with the originals if the codes were too coarse.
   bool WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
                   bool from_the_top);
+  // The slots among these 64 whose sketches say that they may be near.
+  uint64_t ScreenWord(const VectorTable& vectors, size_t word, uint64_t slots);
   absl::Status ScanMatches(const SearchSpace& space, bool exact, const Cancellation& cancellation);
 
   Scorer scorer_;
+  Screener screener_;
+  EdgePrefilter prefilter_;
+  uint64_t scanned_sketches_ = 0;
   Walker walker_;
   Shortlist shortlist_;
   std::vector<Slot> slots_;

@@ -18,6 +18,7 @@ void Shortlist::Start(Scorer& scorer, const PointTable& points, size_t k, float 
   scorer_ = &scorer;
   points_ = &points;
   k_ = k;
+  distance_sum_ = 0;
   waiting_.clear();
   nearest_.clear();
   SetCutoff(max_distance);
@@ -58,6 +59,7 @@ void Shortlist::Measure(std::span<const Slot> slots) {
       scorer_->PrefetchOriginal(slots[i + kPrefetchDistanceRows]);
     }
     const float distance = scorer_->Distance(slots[i]);
+    distance_sum_ += distance;
     if (distance > max_distance_) continue;
     points_->Prefetch(slots[i]);
     nearest_.push_back({distance, slots[i]});

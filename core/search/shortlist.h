@@ -29,8 +29,13 @@ class Shortlist {
   // Computes the slots' distances, whatever their codes say.
   void Measure(std::span<const Slot> slots);
 
+  // No slot that truly scores above this is among the k nearest.
+  float cutoff() const { return cutoff_; }
+
   // Rescores what was offered. Returns the k nearest so far within max_distance, by (distance, id).
   std::span<const Neighbour> Settle();
+  // The sum of every distance computed since Start.
+  double distance_sum() const { return distance_sum_; }
 
  private:
   struct Offered {
@@ -52,6 +57,7 @@ class Shortlist {
   float max_distance_ = kInfinity;  // Or the k-th distance so far.
   float cutoff_ = kInfinity;        // Its score.
   float slack_ = 0;
+  double distance_sum_ = 0;
   std::vector<Offered> waiting_;
   std::vector<Neighbour> nearest_;
   std::vector<Slot> slots_;

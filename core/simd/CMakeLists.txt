@@ -4,6 +4,7 @@ target_compile_definitions(
   sixhop_simd
   PRIVATE HWY_WANT_AVX3_DL
           HWY_COMPILE_ALL_ATTAINABLE
+          HWY_BROKEN_EMU128=0 # Or the portable target has no byte shuffles. The tests cover it.
           "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_options(sixhop_simd PRIVATE -O3)
 if(SIXHOP_SANITIZE MATCHES "address")

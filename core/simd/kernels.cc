@@ -13,6 +13,8 @@
 
 #include "core/simd/codes-inl.h"
 #include "core/simd/floats-inl.h"
+#include "core/simd/sketches-inl.h"
+#include "core/simd/tiles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sixhop::simd::HWY_NAMESPACE {
@@ -32,6 +34,14 @@ const Kernels* Table() {
       .quantize = Quantize,
       .decode = Decode,
       .estimate = Estimate,
+      .pack_bytes = PackBytes,
+      .pack_code = PackCode,
+      .multiply = Multiply,
+      .nearest = Nearest,
+      .within = Within,
+      .sketch = Sketch,
+      .tabulate = Tabulate,
+      .screen = Screen,
   };
   return &kKernels;
 }
@@ -47,10 +57,12 @@ HWY_EXPORT(Table);
 std::vector<const Kernels*> SupportedKernels() {
   std::vector<const Kernels*> tables;
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (target == HWY_EMU128) continue;
     hwy::ChosenTarget chosen;
     chosen.Update(target);
     tables.push_back(HWY_DISPATCH_TABLE(Table)[chosen.GetIndex()]());
   }
+  tables.push_back(N_EMU128::Table());
   return tables;
 }
 

@@ -20,8 +20,9 @@ struct Sampled {
 
 std::vector<float> Mean(const VectorTable& vectors, std::span<const Sampled> sample) {
   std::vector<double> sums(vectors.codebook().dimension());
+  std::vector<float> buffer;
   for (const Sampled& member : sample) {
-    const std::span<const float> vector = vectors.original(member.slot);
+    const std::span<const float> vector = vectors.original(member.slot, buffer);
     for (size_t i = 0; i < sums.size(); ++i) sums[i] += vector[i] * member.gain / sample.size();
   }
   return {sums.begin(), sums.end()};
@@ -31,9 +32,10 @@ std::vector<float> Mean(const VectorTable& vectors, std::span<const Sampled> sam
 double Measure(const VectorTable& vectors, std::span<const float> centre,
                std::span<Sampled> sample) {
   Projected projected;
+  std::vector<float> buffer;
   double total = 0;
   for (Sampled& member : sample) {
-    vectors.codebook().Widen(vectors.original(member.slot).data(), projected);
+    vectors.codebook().Widen(vectors.original(member.slot, buffer).data(), projected);
     for (double& component : projected.wide) component *= member.gain;
     member.squared_distance =
         simd::BestKernels().squared_distance(projected.wide.data(), centre.data(), centre.size());
@@ -50,9 +52,10 @@ std::optional<std::vector<float>> FindBetterCentre(const VectorTable& vectors,
   const size_t size = std::min(slots.size(), kSampleVectors);
   std::vector<Sampled> sample;
   Projected projected;
+  std::vector<float> buffer;
   for (size_t i = 0; i < size; ++i) {
     const Slot slot = slots[i * slots.size() / size];
-    codebook.Widen(vectors.original(slot).data(), projected);
+    codebook.Widen(vectors.original(slot, buffer).data(), projected);
     const bool normalised = codebook.metric() == Metric::kCosine;
     sample.push_back({slot, normalised ? 1 / std::sqrt(projected.squared_length) : 1});
   }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/aligned.h"
 #include "core/model/collection.h"
 #include "core/simd/kernels.h"
 
@@ -11,11 +12,11 @@ namespace sixhop {
 
 // A vector on its way to becoming a code or a query. Reuse one to avoid allocations.
 struct Projected {
-  std::vector<double> wide;  // The vector as given.
+  AlignedVector<double> wide;  // The vector as given.
   double squared_length = 0;
-  std::vector<float> direction;  // From the centre, rotated, of unit length.
+  AlignedVector<float> direction;  // From the centre, rotated, of unit length.
   float norm = 0;                // The distance from the centre.
-  std::vector<float> scratch;
+  AlignedVector<float> scratch;
 };
 
 // The centre and the rotation that all codes of a collection share. Immutable.
@@ -43,7 +44,7 @@ class Codebook {
   std::vector<float> centre_;
   std::vector<float> origin_;
   uint64_t seed_;
-  std::vector<float> signs_;
+  AlignedVector<float> signs_;
 };
 
 }  // namespace sixhop

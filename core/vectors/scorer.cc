@@ -66,9 +66,15 @@ void Scorer::Aim(const VectorTable& table, std::span<const float> query) {
   }
 }
 
+void Scorer::AimWithoutCodes(const VectorTable& table, std::span<const float> query) {
+  Begin(table, /*for_links=*/false);
+  refined_ = true;
+  table.codebook().Widen(query.data(), query_);
+}
+
 void Scorer::AimAtStored(const VectorTable& table, Slot slot) {
   Begin(table, /*for_links=*/true);
-  table.codebook().Project(table.originals()[slot], /*centred=*/true, query_);
+  table.codebook().Project(table.original(slot, buffer_).data(), /*centred=*/true, query_);
   SetQuery(kernels_.quantize(query_.direction.data(), bytes_.size(), bytes_.data()), query_.norm);
   if (space_ == Space::kInverted) weight_ = Weight(table, slot);
 }
@@ -77,7 +83,7 @@ void Scorer::AimAtPeer(const VectorTable& table, Slot slot, bool refined) {
   Begin(table, /*for_links=*/true);
   refined_ = refined;
   if (space_ == Space::kInverted) weight_ = Weight(table, slot);
-  if (refined) return table.codebook().Widen(table.originals()[slot], query_);
+  if (refined) return table.codebook().Widen(table.original(slot, buffer_).data(), query_);
   const simd::CodeFactors factors = *table.factors()[slot];
   query_.norm = factors.norm;
   SetQuery(kernels_.decode(table.codes()[slot], bytes_.size(), bytes_.data()), factors.scale);
@@ -98,7 +104,9 @@ float Scorer::Weight(const VectorTable& table, Slot slot) {
 
 void Scorer::Score(std::span<const Slot> slots, float* scores) {
   if (refined_) {
-    for (size_t i = 0; i < slots.size(); ++i) scores[i] = Measure(slots[i]) - centre_measure_;
+    for (size_t i = 0; i < slots.size(); ++i) {
+      scores[i] = Measure(table_->originals().Peek(slots[i], buffer_)) - centre_measure_;
+    }
   } else {
     counts_.code += slots.size();
     kernels_.estimate(byte_query_, table_->codes()[0], table_->factors()[0], slots.data(),
@@ -112,9 +120,8 @@ void Scorer::Score(std::span<const Slot> slots, float* scores) {
   }
 }
 
-double Scorer::Measure(Slot slot) {
+double Scorer::Measure(std::span<const float> row) {
   ++counts_.exact;
-  const std::span<const float> row = table_->original(slot);
   if (space_ == Space::kEuclidean || space_ == Space::kInverted) {
     return kernels_.squared_distance(query_.wide.data(), row.data(), row.size());
   }
@@ -128,7 +135,7 @@ double Scorer::Measure(Slot slot) {
 }
 
 float Scorer::Distance(Slot slot) {
-  const double measure = Measure(slot);
+  const double measure = Measure(table_->original(slot, buffer_));
   if (space_ == Space::kEuclidean) return std::sqrt(measure);
   return space_ == Space::kAngular ? measure / 2 : measure;
 }

@@ -30,6 +30,8 @@ class Scorer {
 
   // Aims at a user's query.
   void Aim(const VectorTable& table, std::span<const float> query);
+  // The same at a fraction of the cost. Only Distance may follow.
+  void AimWithoutCodes(const VectorTable& table, std::span<const float> query);
   // Aims at a stored vector, to compare it with others for linking.
   void AimAtStored(const VectorTable& table, Slot slot);
   // The same, at a fraction of the cost: from the slot's code, or `refined` from its original.
@@ -37,6 +39,13 @@ class Scorer {
   void AimAtPeer(const VectorTable& table, Slot slot, bool refined);
   // Whether AimAtPeer's codes can tell apart the vectors that lie at `score` from `slot`.
   static bool PeerCodesResolve(const VectorTable& table, Slot slot, float score);
+
+  // What the inversion multiplies a squared distance by, for one of its two ends.
+  static float Weight(const VectorTable& table, Slot slot);
+
+  // What Aim made of the query.
+  const Projected& query() const { return query_; }
+  const simd::ByteQuery& byte_query() const { return byte_query_; }
 
   void Refine() { refined_ = true; }
   bool refined() const { return refined_; }
@@ -47,10 +56,7 @@ class Scorer {
       for (const Slot slot : slots) PrefetchOriginal(slot);
       return;
     }
-    for (const Slot slot : slots) {
-      table_->codes().Prefetch(slot);
-      sixhop::Prefetch(table_->factors()[slot]);
-    }
+    for (const Slot slot : slots) table_->PrefetchCode(slot);
   }
   void PrefetchOriginal(Slot slot) const { table_->originals().Prefetch(slot); }
 
@@ -66,7 +72,7 @@ class Scorer {
   // The highest score of a vector at this distance.
   float ScoreOf(float distance) const;
   // Whether the slot's vector is as good as the query for every search.
-  bool IsCopy(Slot slot) { return Measure(slot) == 0; }
+  bool IsCopy(Slot slot) { return Measure(table_->original(slot, buffer_)) == 0; }
 
   // A bound on the error of a vector's score, if its true score is at most `score`: Slack(score)
   // times the vector's norm, plus kMinError. It holds to three standard deviations.
@@ -87,16 +93,15 @@ class Scorer {
   void Begin(const VectorTable& table, bool for_links);
   void SetQuery(simd::ByteScale scale, float gain);
   // The squared distance, twice the cosine distance, or minus the dot product.
-  double Measure(Slot slot);
-  // What the inversion multiplies a squared distance by, for one of its two ends.
-  static float Weight(const VectorTable& table, Slot slot);
+  double Measure(std::span<const float> row);
 
   const simd::Kernels& kernels_ = simd::BestKernels();
   const VectorTable* table_ = nullptr;
   Space space_ = Space::kEuclidean;
   bool refined_ = false;
   Projected query_;
-  std::vector<int8_t> bytes_;
+  std::vector<float> buffer_;
+  AlignedVector<int8_t> bytes_;
   simd::ByteQuery byte_query_{};
   double centre_measure_ = 0;  // Under dot, the part of every measure that scores leave out.
   float weight_ = 1;           // The query's, under the inversion.

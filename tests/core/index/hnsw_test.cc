@@ -100,7 +100,8 @@ TEST_F(GraphTest, SweepsKeepTheInvariantsDownToNothing) {
 }
 
 TEST_F(GraphTest, ADeadNodeStaysUntilItsLastCopyGoes) {
-  for (const Slot copy : {400, 500}) vectors_.Put(copy, vectors_.original(3));
+  std::vector<float> buffer;
+  for (const Slot copy : {400, 500}) vectors_.Put(copy, vectors_.original(3, buffer));
   LinkAll();
   EXPECT_EQ(Check(graph_), kCount - 2);
   Bitset dead(kCount);
