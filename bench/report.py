@@ -1,11 +1,10 @@
 """What a suite found, and its place in docs/benchmarks.md."""
 
-import platform
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import statistics
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from bench.settings import CORES
+from bench.machine import processor
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,8 @@ class Report:
     checks: list[Check] = field(default_factory=list)
     # The versions of the peers and libraries that this suite alone uses.
     versions: list[str] = field(default_factory=list)
+    # The text of the pictures that the tables refer to, by their names beside the page.
+    pictures: dict[str, str] = field(default_factory=dict)
 
     def add_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         """Adds a Markdown table, padded to be readable on a terminal too."""
@@ -50,6 +51,12 @@ class Report:
     def at_most(self, what: str, bound: float, values: Mapping[str, float]) -> None:
         self._bound(f"{what} is at most {bound:g}", values, lambda value: bound - value)
 
+    def mean_at_least(self, what: str, bound: float, ratios: Collection[float]) -> None:
+        """Checks the geometric mean of the ratios, if there are any."""
+        if ratios:
+            mean = statistics.geometric_mean(ratios) if all(ratios) else 0
+            self.check(f"{what} is at least {bound:g}x", f"{mean:.2f}x", mean >= bound)
+
     def _bound(
         self, target: str, values: Mapping[str, float], margin: Callable[[float], float]
     ) -> None:
@@ -60,20 +67,11 @@ class Report:
         self.check(target, measured, not missed)
 
     def markdown(self, versions: Sequence[str]) -> str:
-        missed = [f"- {check.target}" for check in self.checks if not check.met]
+        missed = [f"- {check.target}: {check.measured}" for check in self.checks if not check.met]
         verdict = ["Targets missed:", "\n".join(missed)] if missed else ["Every target is met."]
-        machine = f"Measured on {processor()}, with {', '.join([*versions, *self.versions])}."
+        software = ", ".join(dict.fromkeys([*versions, *self.versions]))
+        machine = f"Measured on {processor()}, with {software}."
         return "\n\n".join([*self.tables, machine, *verdict])
-
-
-def processor() -> str:
-    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
-    info = {key.strip(): value.strip() for key, _, value in lines}
-    if "model name" not in info:
-        return f"{CORES} {platform.machine()} cores"
-    # A virtual machine's name often leaves the generation out.
-    model = f"family {info.get('cpu family')}, model {info.get('model')}"
-    return f"{CORES} cores of an {info['model name']} ({model})"
 
 
 def replace_section(page: str, suite: str, markdown: str) -> str:

@@ -3,7 +3,7 @@
 import platform
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -21,11 +21,13 @@ def empty_server(bin_dir: Path) -> Iterator[Server]:
         yield server
 
 
-def import_file(bin_dir: Path, server: Server, file: Path, quiet: bool = True) -> float:
+def import_file(
+    bin_dir: Path, server: Server, file: Path, quiet: bool = True, flags: Sequence[str] = ()
+) -> float:
     """Runs `sixhop import` into COLLECTION. Returns the seconds until every row is durable."""
     command = ["--address", server.address, "import", COLLECTION, str(file), "--metric", "l2"]
     start = time.perf_counter()
-    done = subprocess.run([bin_dir / "sixhop", *command], capture_output=quiet, text=True)
+    done = subprocess.run([bin_dir / "sixhop", *command, *flags], capture_output=quiet, text=True)
     if done.returncode:
         raise RuntimeError(f"sixhop import failed: {done.stderr or 'see above'}")
     return time.perf_counter() - start

@@ -1,6 +1,5 @@
 """What the command line says about a run."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -11,9 +10,10 @@ from pathlib import Path
 from bench.datasets import CACHE, Dataset, load
 from bench.driver import Driver
 
-CORES = len(os.sched_getaffinity(0))
-# The size of the text set in every suite but engine.
+# The size of the text set in the suites that use no other.
 TEXT_ROWS = 250_000
+# Some targets hold only for data sets of this many vectors or more.
+LARGE_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Settings:
     bin_dir: Path
     rows: int | None
     write: bool
+    prepare: bool
     datasets: Sequence[str]
     peers: Sequence[str]
     reuse: bool

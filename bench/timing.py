@@ -7,18 +7,25 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
+Result = TypeVar("Result")
 
 # A shorter turn would mostly measure the refilling of caches after the previous job.
 MIN_TURN_SECONDS = 0.25
 
 
-def seconds_of(work: Callable[[], object]) -> float:
+def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    result = work()
+    return result, time.perf_counter() - start
 
 
-def alternate(jobs: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
+def seconds_of(work: Callable[[], object]) -> float:
+    return timed(work)[1]
+
+
+def alternate(
+    jobs: Mapping[Key, Callable[[], float]], rounds: int, turn_seconds: float = MIN_TURN_SECONDS
+) -> dict[Key, float]:
     """Gives the jobs turns, so that noise hits them alike, and returns each one's median.
 
     A job returns the seconds that it took.
@@ -27,7 +34,7 @@ def alternate(jobs: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key,
     for _ in range(rounds):
         for key, job in jobs.items():
             runs = [job()]
-            while sum(runs) < MIN_TURN_SECONDS:
+            while sum(runs) < turn_seconds:
                 runs.append(job())
             turns[key].append(statistics.fmean(runs))
     return {key: statistics.median(seconds) for key, seconds in turns.items()}

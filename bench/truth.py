@@ -1,6 +1,6 @@
 """Right answers by brute force, and recall against them. Distances are Euclidean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,10 @@ def nearest_among(rows: RowNumbers, ranking: Ranking, k: int) -> Neighbors:
 def nearest(base: Vectors, queries: Vectors, k: int) -> Neighbors:
     rows = np.arange(len(base))
     return np.array([nearest_among(rows, ranking, k) for ranking in rankings(base, queries)])
+
+
+def padded(lines: Iterable[Sequence[int]], k: int) -> Neighbors:
+    return np.array([[*line, *[NO_ROW] * (k - len(line))] for line in lines], np.int32)
 
 
 def recall(found: Neighbors, truth: Neighbors) -> float:

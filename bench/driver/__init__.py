@@ -108,11 +108,18 @@ class Collection:
         self.call("wait_indexed")
 
     def search(
-        self, queries: Vectors, k: int = K, ef: int | None = None, filters: Sequence[str] = ()
+        self,
+        queries: Vectors,
+        k: int = K,
+        ef: int | None = None,
+        filters: Sequence[str] = (),
+        target_recall: float | None = None,
     ) -> Pass:
         """One search after the other, without payloads. `filters` has one a query, or none."""
         assert len(filters) in (0, len(queries))
-        reply = self.call("search", queries=queries, k=k, ef=ef, filters=filters)
+        reply = self.call(
+            "search", queries=queries, k=k, ef=ef, target_recall=target_recall, filters=filters
+        )
         return Pass(
             np.array(reply["rows"], np.int32).reshape(-1, k),
             reply["timing"]["seconds"],

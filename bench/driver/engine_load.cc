@@ -36,6 +36,14 @@ double UpsertOnSchedule(const Collection& collection, const Arrivals& arrivals) 
   return TimeCalls(kWriterThreads, wanted, write).seconds;
 }
 
+void KeepRows(const SearchResult& result, std::span<int32_t> rows) {
+  SIXHOP_CHECK(result.hits.size() <= rows.size());
+  for (size_t i = 0; i < result.hits.size(); ++i) {
+    const std::string& id = result.hits[i].point.id;
+    std::from_chars(id.data(), id.data() + id.size(), rows[i]);
+  }
+}
+
 }  // namespace
 
 double UpsertAndIndex(const Collection& collection, const Points& points, size_t batch_points) {
@@ -54,17 +62,26 @@ SearchPass SearchEach(const Collection& collection, const Matrix& queries, Searc
   const auto search = [&](size_t query) {
     if (!filters.empty()) options.filter = filters[query];
     const SearchResult result = OrExit(collection.Search(queries.row(query), options));
-    SIXHOP_CHECK(result.hits.size() <= options.k);
-    int32_t* row = &pass.rows[query * options.k];
-    for (const Hit& hit : result.hits) {
-      const std::string& id = hit.point.id;
-      std::from_chars(id.data(), id.data() + id.size(), *row++);
-    }
+    KeepRows(result, std::span(pass.rows).subspan(query * options.k, options.k));
     pass.code_distance_count += result.diagnostics.code_distance_count;
     pass.exact_distance_count += result.diagnostics.exact_distance_count;
     ++pass.plan_counts[result.diagnostics.plan];
   };
   pass.timing = TimeCalls(1, [&](size_t query) { return query < queries.rows(); }, search);
+  return pass;
+}
+
+SearchPass SearchExactBatch(const Collection& collection, const Matrix& queries,
+                            SearchOptions options) {
+  options.exact = true;
+  SearchPass pass;
+  pass.rows.assign(queries.rows() * options.k, -1);
+  const Stopwatch watch;
+  const std::vector<SearchResult> results = OrExit(collection.SearchBatch(queries.values, options));
+  pass.timing.seconds = watch.seconds();
+  for (size_t query = 0; query < results.size(); ++query) {
+    KeepRows(results[query], std::span(pass.rows).subspan(query * options.k, options.k));
+  }
   return pass;
 }
 

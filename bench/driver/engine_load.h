@@ -34,6 +34,10 @@ struct SearchPass {
 SearchPass SearchEach(const Collection& collection, const Matrix& queries, SearchOptions options,
                       std::span<const std::string> filters);
 
+// Answers all queries exactly, in one call. Only the rows and the seconds are filled in.
+SearchPass SearchExactBatch(const Collection& collection, const Matrix& queries,
+                            SearchOptions options);
+
 struct Arrivals {
   Points points;
   size_t batch_points = 0;

@@ -4,14 +4,18 @@
 // names to [rows, dimension]. Those float32 matrices follow the line, in order of name. The reply
 // is a line of JSON. bench/driver/__init__.py is the other end.
 
+#include <hwy/targets.h>
+
 #include <iostream>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "bench/driver/engine_load.h"
+#include "bench/driver/grpc_load.h"
 #include "bench/driver/raw_rocksdb.h"
 #include "bench/driver/timing.h"
 #include "client/cpp/client.h"
@@ -33,6 +37,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, calls, seconds, p50_seconds, p99_seco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchPass, timing, rows, code_distance_count,
                                    exact_distance_count, plan_counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IngestRun, idle, loaded, write_seconds, pending_counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, ef, connections, calls_in_flight,
+                                   calls)
 
 namespace {
 
@@ -51,6 +57,11 @@ class Request {
   }
 
   const Json& operator[](const char* name) const { return json_.at(name); }
+  template <typename T>
+  std::optional<T> optional(const char* name) const {
+    if (!json_.contains(name) || json_.at(name).is_null()) return std::nullopt;
+    return json_.at(name).get<T>();
+  }
   Matrix matrix(const char* name) const {
     return {matrices_.at(name), json_.at("shapes").at(name).at(1)};
   }
@@ -62,7 +73,8 @@ class Request {
 
 SearchOptions OptionsOf(const Request& request) {
   SearchOptions options{.k = request["k"], .projection = {.payload = false}};
-  if (!request["ef"].is_null()) options.ef = request["ef"].get<uint32_t>();
+  options.ef = request.optional<uint32_t>("ef");
+  options.target_recall = request.optional<float>("target_recall");
   return options;
 }
 
@@ -90,6 +102,14 @@ class Driver {
       return WriteRawRocksDb(request["folder"], request.matrix("vectors"), request["batch_points"]);
     }
     if (command == "search_over_grpc") return SearchOverGrpc(request);
+    if (command == "search_under_load") {
+      return SearchUnderLoad(request["load"], request.matrix("queries"));
+    }
+    if (command == "disable_avx512") {
+      // The kernels are chosen once, so this must be the first command.
+      hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
+      return std::string(Engine::SimdTarget());
+    }
     if (command == "open") {
       SIXHOP_CHECK(!store_);
       store_ = OrExit(OpenRocksStore(request["folder"].get<std::string>()));
@@ -106,6 +126,8 @@ class Driver {
       CollectionConfig config{request["collection"], request["dimension"], Metric::kL2};
       if (request["scan_only"]) config.options.graph_threshold = kMaxShardPoints;
       OrExit(engine_->Create(config));
+    } else if (command == "enable_lsh") {
+      OrExit(engine_->Update(request["collection"].get<std::string>(), {.lsh = true}));
     } else if (command == "drop") {
       OrExit(engine_->Drop(request["collection"].get<std::string>()));
     } else {
@@ -127,6 +149,9 @@ class Driver {
     if (command == "search") {
       const Strings filters = request["filters"];
       return SearchEach(collection, request.matrix("queries"), OptionsOf(request), filters);
+    }
+    if (command == "search_exact_batch") {
+      return SearchExactBatch(collection, request.matrix("queries"), OptionsOf(request));
     }
     if (command == "ingest") {
       const Strings ids = request["ids"];

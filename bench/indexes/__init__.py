@@ -1,4 +1,4 @@
-"""The indexes that the engine suite compares: one module each, all behind `Index`."""
+"""The indexes that the suites compare, all behind `Index`."""
 
 import json
 import shutil
@@ -9,32 +9,43 @@ from typing import Protocol
 
 from bench.truth import Neighbors, Vectors
 
-# Each module has a class `Peer(data, settings)`, and is imported only when it is used.
-PEERS = {"hnswlib": "bench.indexes.hnswlib"}
-
 # Pool sizes from 10 to about 4,000, in steps that are small enough to interpolate over.
 EF_SWEEP = tuple(round(10 * 1.25**step) for step in range(28))
+
+# The graph settings of every peer.
+M = 16
+EF_CONSTRUCTION = 200
+
+# The rows found, and the seconds taken.
+Answers = tuple[Neighbors, float]
+
+
+def ef_sweep(k: int) -> list[int]:
+    """The pool sizes that hold k hits."""
+    return [k, *(ef for ef in EF_SWEEP if ef > 1.1 * k)]
+
+
+def refined_count(k: int, ef: int) -> int:
+    """How many candidates to score exactly after a walk on 8-bit codes."""
+    return min(ef, k + max(10, k // 2))
+
+
+class Index(Protocol):
+    """A built index of one data set."""
+
+    def efforts(self, k: int) -> Sequence[float]:
+        """The settings of its search effort, in rising order."""
+        ...
+
+    def search(self, queries: Vectors, k: int, effort: float) -> Answers:
+        """Answers the queries on one thread."""
+        ...
 
 
 @dataclass(frozen=True)
 class Build:
     seconds: float
     threads: int
-
-
-class Index(Protocol):
-    """A built index of one data set."""
-
-    title: str
-    build: Build
-    # The settings of its search effort, in rising order.
-    efforts: Sequence[int]
-
-    def search(self, queries: Vectors, k: int, effort: int) -> tuple[Neighbors, float]:
-        """Answers the queries on one thread. Returns the rows found and the seconds taken."""
-        ...
-
-    def close(self) -> None: ...
 
 
 def build_once(folder: Path, rebuild: bool, build: Callable[[], Build]) -> Build:

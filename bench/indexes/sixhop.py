@@ -1,41 +1,87 @@
-"""Sixhop's engine with default options, on RocksDB, called in-process by the driver."""
+"""Sixhop's engine on RocksDB, called in-process by the driver."""
 
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from bench.datasets import Dataset
 from bench.driver import Collection, Driver
-from bench.indexes import EF_SWEEP, Build, build_once
-from bench.settings import CORES, Settings
-from bench.truth import Neighbors, Vectors
+from bench.indexes import Answers, Build, build_once, ef_sweep
+from bench.machine import CORES
+from bench.serving import COLLECTION
+from bench.settings import Settings
+from bench.timing import seconds_of
+from bench.truth import Vectors
+
+DEFAULT, LSH, AVX2 = "sixhop", "sixhop-lsh", "sixhop-avx2"
+TITLES = {DEFAULT: "Sixhop", LSH: "Sixhop with LSH", AVX2: "Sixhop on AVX2"}
+
+
+def data_dir(name: str, data: Dataset, settings: Settings) -> Path:
+    """The folder of a variant, built if need be. Its collection is COLLECTION."""
+    return _data_dir(name, data.base_file, settings.bin_dir, settings.reuse)
+
+
+@cache
+def _data_dir(name: str, base_file: Path, bin_dir: Path, reuse: bool) -> Path:
+    folder = base_file.parent / name / "data"
+
+    def fill() -> None:
+        if name != DEFAULT:
+            # All variants search the same graph.
+            shutil.copytree(_data_dir(DEFAULT, base_file, bin_dir, reuse), folder)
+        if name == AVX2:
+            return
+        with Driver(bin_dir, folder) as driver:
+            if name == DEFAULT:
+                base = np.load(base_file)
+                Collection.create(driver, COLLECTION, base.shape[1]).upsert(base)
+            else:
+                collection = Collection(driver, COLLECTION)
+                collection.call("wait_indexed")
+                collection.call("enable_lsh")
+                collection.call("wait_indexed")
+            driver.call("close")
+
+    build_once(folder.parent, not reuse, lambda: Build(seconds_of(fill), CORES))
+    return folder
+
+
+def stamp(settings: Settings) -> str:
+    """Changes whenever the engine may have."""
+    return str((settings.bin_dir / "sixhop-bench").stat().st_mtime_ns)
 
 
 class Sixhop:
-    title = "Sixhop"
+    """It starts loading at once."""
 
-    def __init__(self, data: Dataset, settings: Settings) -> None:
-        self.efforts: Sequence[int] = EF_SWEEP
-        folder = data.folder / "sixhop"
-
-        def build() -> Build:
-            with Driver(settings.bin_dir, folder / "data") as driver:
-                seconds = Collection.create(driver, data.name, data.dimension).upsert(data.base)
-                driver.call("close")
-            return Build(seconds, CORES)
-
-        self.build = build_once(folder, not settings.reuse, build)
-        self.collection = Collection(Driver(settings.bin_dir, folder / "data"), data.name)
-        self.collection.call("wait_indexed")
-
-    def search(self, queries: Vectors, k: int, effort: int) -> tuple[Neighbors, float]:
-        result = self.collection.search(queries, k, ef=effort)
-        return result.found, result.seconds
+    def __init__(self, name: str, data: Dataset, settings: Settings) -> None:
+        folder = data_dir(name, data, settings)
+        driver = Driver(settings.bin_dir)
+        if name == AVX2 and (target := driver.call("disable_avx512")) != "AVX2":
+            driver.end()
+            raise RuntimeError(f"this processor runs the {target} kernels")
+        driver.call("open", folder=str(folder))
+        self.collection = Collection(driver, COLLECTION)
 
     def close(self) -> None:
         self.collection.driver.end()
+
+    def wait(self) -> None:
+        self.collection.call("wait_indexed")
+
+    def efforts(self, k: int) -> Sequence[float]:
+        return ef_sweep(k)
+
+    def search(self, queries: Vectors, k: int, effort: float) -> Answers:
+        result = self.collection.search(queries, k, ef=int(effort))
+        return result.found, result.seconds
 
     @contextmanager
     def profiled(self, output: Path | None) -> Iterator[None]:

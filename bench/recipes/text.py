@@ -40,11 +40,11 @@ def definitions() -> Iterator[str]:
                     yield gloss
 
 
-def make() -> tuple[Rows, Rows]:
+def make(dimension: int = DIMENSION) -> tuple[Rows, Rows]:
     weights = TfidfVectorizer(
         min_df=MIN_DEFINITIONS_PER_TERM, sublinear_tf=True, dtype=np.float32
     ).fit_transform(definitions())
-    _, _, topics = randomized_svd(weights, DIMENSION, n_iter=1, random_state=0)
+    _, _, topics = randomized_svd(weights, dimension, n_iter=1, random_state=0)
     vectors = weights @ topics.T
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     usable = lengths[:, 0] > MIN_LENGTH

@@ -31,7 +31,6 @@ def run(settings: Settings) -> Report:
             "ingest",
             queries=data.queries,
             k=K,
-            ef=None,
             idle_seconds=IDLE_SECONDS * scale,
             ids=[str(len(data.base) + i) for i in range(count)],
             vectors=new_points(data.base, np.random.default_rng(5))[:count],

@@ -1,12 +1,11 @@
 """Single searches over gRPC: what the Python SDK adds, and what the C++ client gets."""
 
-import os
 from functools import partial
-from pathlib import Path
 
 import grpc
 
 from bench.driver import Driver
+from bench.machine import cpu_seconds
 from bench.report import Report
 from bench.serving import COLLECTION, empty_server, import_file, python_versions
 from bench.settings import Settings
@@ -57,12 +56,6 @@ def measure_sdk(report: Report, server: Server, queries: Vectors) -> None:
     )
     ratio = seconds["The SDK"] / seconds["Bare grpcio"]
     report.at_most("An SDK search's time over a bare call's", MAX_SDK_TIME_RATIO, {"mean": ratio})
-
-
-def cpu_seconds(pid: int) -> float:
-    """User and system time of all threads: fields 14 and 15 of proc(5)'s stat."""
-    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(after_name[11]) + int(after_name[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def measure_cpp_client(report: Report, server: Server, driver: Driver, queries: Vectors) -> None:
