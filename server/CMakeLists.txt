@@ -10,8 +10,12 @@ target_include_directories(sixhop_health_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BIN
 target_compile_options(sixhop_health_proto PRIVATE -w -O0)
 target_link_libraries(sixhop_health_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf)
 
+find_package(OpenSSL REQUIRED)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
+
 sixhop_library(sixhop_server EXCLUDE main.cc
-               LINK sixhop_engine sixhop_proto sixhop_health_proto grpc++_reflection spdlog::spdlog)
+               LINK sixhop_engine sixhop_proto sixhop_health_proto grpc++_reflection spdlog::spdlog
+                    OpenSSL::SSL PkgConfig::prometheus PkgConfig::xxhash)
 target_compile_definitions(sixhop_server PUBLIC SIXHOP_VERSION="${PROJECT_VERSION}")
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(config.cc PROPERTIES COMPILE_OPTIONS -O0)

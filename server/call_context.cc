@@ -3,20 +3,68 @@
 #include "core/engine/shard.h"
 
 namespace sixhop::server {
+namespace {
+
+const std::string& OwnName(const Collection& collection) {
+  return collection.shard().initial_config().name;
+}
+
+}  // namespace
 
 absl::StatusOr<Collection> CallContext::Find(std::string_view name) const {
-  return engine.Find(name);
+  if (notes_.collection && name == notes_.name) return *notes_.collection;
+  absl::StatusOr<Collection> found = engine.Find(name);
+  // The same answer whether or not it exists, so that a key learns nothing beyond its limits.
+  if (grant.limited() && !grant.Covers(found.ok() ? OwnName(*found) : name)) {
+    return absl::PermissionDeniedError("the API key does not cover collection " + Quote(name));
+  }
+  return found;
 }
 
 absl::StatusOr<std::string> CallContext::FindName(std::string_view name) const {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, Find(name));
-  return collection.shard().initial_config().name;
+  return OwnName(collection);
+}
+
+absl::Status CallContext::CheckName(std::string_view name) const {
+  if (!grant.limited()) return absl::OkStatus();
+  const absl::Status status = Find(name).status();
+  return absl::IsPermissionDenied(status) ? status : absl::OkStatus();
+}
+
+absl::Status CallContext::Resolve(std::span<const std::string_view> names) const {
+  notes_.collection.reset();
+  if (names.empty()) return absl::OkStatus();
+  notes_.name = names.front();
+  absl::StatusOr<Collection> first = Find(names.front());
+  if (first.ok()) {
+    notes_.collection = *std::move(first);
+  } else if (absl::IsPermissionDenied(first.status())) {
+    return first.status();
+  }
+  for (const std::string_view name : names.subspan(1)) SIXHOP_RETURN_IF_ERROR(CheckName(name));
+  return absl::OkStatus();
 }
 
 std::vector<CollectionInfo> CallContext::List(std::string_view after, size_t limit) const {
-  return engine.List(after, limit);
+  if (!grant.limited()) return engine.List(after, limit);
+  constexpr size_t kCollectionsPerStep = 256;
+  std::vector<CollectionInfo> covered;
+  for (std::string last(after);;) {
+    std::vector<CollectionInfo> step = engine.List(last, kCollectionsPerStep);
+    if (step.empty()) return covered;
+    last = step.back().config.name;
+    for (CollectionInfo& info : step) {
+      if (covered.size() == limit) return covered;
+      if (grant.Covers(info.config.name)) covered.push_back(std::move(info));
+    }
+  }
 }
 
-void CallContext::Record(const Diagnostics& /*search*/) const { ++notes_.searches; }
+void CallContext::Record(const Diagnostics& search) const {
+  if (notes_.searches++ == 0 || search.distance_count() > notes_.costliest.distance_count()) {
+    notes_.costliest = search;
+  }
+}
 
 }  // namespace sixhop::server

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,12 +20,13 @@ struct ServerFacts {
   uint64_t memory_budget_bytes = 0;  // 0 means none.
 };
 
-// What a call has found and done so far. The dispatcher keeps it, for metrics and the log.
+// What a call has found and done so far. The dispatcher keeps it, also for the slow-query line.
 struct CallNotes {
   std::string_view name;  // As the request gives it.
   std::optional<Collection> collection;
+  std::optional<std::chrono::steady_clock::duration> queued;  // Set once the handler starts.
   uint64_t searches = 0;
-  Diagnostics costliest;  // Of the search that computed the most distances, without its hops.
+  Diagnostics costliest;  // Of the search that computed the most distances.
 };
 
 // What a handler works with. Only the handler's own thread may call the methods.
@@ -42,8 +44,13 @@ class CallContext {
   // Engine::List, without the collections that the key does not cover.
   std::vector<CollectionInfo> List(std::string_view after, size_t limit) const;
 
-  // Counts one search in the metrics, and keeps its diagnostics for the slow-query line.
+  // Keeps a search's diagnostics for the slow-query line.
   void Record(const Diagnostics& search) const;
+
+  // For the dispatcher. PERMISSION_DENIED unless the key covers the collection that a name leads
+  // to, or else the name itself. Resolve also keeps the first collection, for Find.
+  absl::Status CheckName(std::string_view name) const;
+  absl::Status Resolve(std::span<const std::string_view> names) const;
 
   Engine& engine;
   const Cancellation& cancellation;

@@ -7,68 +7,16 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "server/settings.h"
 
 namespace sixhop::server {
 namespace {
 
-constexpr size_t kMaxThreads = 1'024;
 constexpr std::string_view kVariablePrefix = "SIXHOP_";
 // The command-line client reads these, often in the server's shell.
-constexpr std::array<std::string_view, 2> kClientVariables = {"SIXHOP_ADDRESS", "SIXHOP_API_KEY"};
-
-absl::Status SetDataDir(const std::string& value, Config& config) {
-  if (value.empty()) return absl::InvalidArgumentError("is empty; name a folder");
-  config.data_dir = value;
-  return absl::OkStatus();
-}
-
-absl::Status SetListen(const std::string& value, Config& config) {
-  SIXHOP_ASSIGN_OR_RETURN(config.listen, ParseListenAddress(value));
-  if (config.listen.IsLoopback()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      Quote(value) +
-      " is not a loopback address, and the server has no API keys to keep others out; use "
-      "127.0.0.1, and reach it from elsewhere through a tunnel or a proxy that checks callers");
-}
-
-absl::Status SetThreads(const std::string& value, Config& config) {
-  if (absl::SimpleAtoi(value, &config.threads) && config.threads <= kMaxThreads) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat(Quote(value), " is not a number from 0 to ", kMaxThreads));
-}
-
-absl::Status SetLogLevel(const std::string& value, Config& config) {
-  constexpr std::array<std::string_view, 4> kLevels = {"debug", "info", "warning", "error"};
-  const auto* level = std::ranges::find(kLevels, absl::AsciiStrToLower(value));
-  if (level == kLevels.end()) {
-    return absl::InvalidArgumentError(Quote(value) + " is not debug, info, warning or error");
-  }
-  config.log_level = static_cast<LogLevel>(level - kLevels.begin());
-  return absl::OkStatus();
-}
-
-struct Setting {
-  const char* name;
-  const char* value_name;
-  const char* help;
-  absl::Status (*set)(const std::string& value, Config& config);
-};
-
-constexpr char kConfigSetting[] = "config";
-constexpr std::array kSettings = {
-    Setting{"data-dir", "DIR", "The folder of the stored data (default ./data)", SetDataDir},
-    Setting{"listen", "HOST:PORT",
-            "A loopback address; port 0 picks a free one (default 127.0.0.1:6606)", SetListen},
-    Setting{"threads", "N", "Threads for calls, and as many for indexing (default: one a core)",
-            SetThreads},
-    Setting{"log-level", "LEVEL", "debug, info, warning or error (default info)", SetLogLevel},
-    Setting{kConfigSetting, "FILE", "A file of lines such as: data-dir = \"/var/lib/sixhop\"",
-            [](const std::string& /*value*/, Config& /*config*/) { return absl::OkStatus(); }},
-};
+constexpr std::array<std::string_view, 6> kClientVariables = {
+    "SIXHOP_ADDRESS",     "SIXHOP_TLS",        "SIXHOP_CA_CERT",
+    "SIXHOP_CLIENT_CERT", "SIXHOP_CLIENT_KEY", "SIXHOP_SERVER_NAME"};
 
 struct Value {
   std::string text;
@@ -82,7 +30,8 @@ using Values = std::map<std::string, Value>;
 absl::Status Offer(std::string_view name, Value value, Values& values) {
   std::string folded = absl::AsciiStrToLower({name.data(), name.size()});
   std::ranges::replace(folded, '_', '-');
-  if (std::ranges::none_of(kSettings, [&](const Setting& known) { return folded == known.name; })) {
+  if (std::ranges::none_of(AllSettings(),
+                           [&](const Setting& known) { return folded == known.name; })) {
     return absl::InvalidArgumentError(value.origin + " is not a setting; --help lists them");
   }
   values.emplace(std::move(folded), std::move(value));
@@ -95,7 +44,7 @@ absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values
       "Every setting is also a variable, such as SIXHOP_DATA_DIR, and a key of the --config file.\n"
       "A flag beats a variable, and a variable beats the file.");
   app.set_version_flag("--version", "sixhop-server " SIXHOP_VERSION);
-  for (const Setting& setting : kSettings) {
+  for (const Setting& setting : AllSettings()) {
     const std::string flag = std::string("--") + setting.name;
     const auto take = [&, flag](const std::string& text) { values[setting.name] = {text, flag}; };
     app.add_option_function<std::string>(flag, take, setting.help)
@@ -104,6 +53,7 @@ absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values
   }
   app.add_flag("--salvage", config.salvage,
                "Give up the writes from the first damage in the log on, and exit");
+  app.allow_extras();
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -112,6 +62,12 @@ absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values
     config.text_to_print = std::string(version.what()) + '\n';
   } catch (const CLI::ParseError& error) {
     return absl::InvalidArgumentError(std::string(error.what()) + "; --help lists the flags");
+  }
+  if (config.text_to_print.empty() && app.remaining_size() > 0) {
+    // Only the first, and without its value: after a mistyped flag, the rest may be a key.
+    const std::string first = app.remaining().front();
+    return absl::InvalidArgumentError(Quote(first.substr(0, first.find('='))) +
+                                      " is not a flag; --help lists them");
   }
   return absl::OkStatus();
 }
@@ -171,12 +127,13 @@ absl::StatusOr<Config> ReadConfig(const std::vector<std::string>& arguments,
   if (const auto file = values.find(kConfigSetting); file != values.end()) {
     SIXHOP_RETURN_IF_ERROR(ReadFile(file->second.text, values));
   }
-  for (const Setting& setting : kSettings) {
+  for (const Setting& setting : AllSettings()) {
     if (const auto value = values.find(setting.name); value != values.end()) {
       SIXHOP_RETURN_IF_ERROR(
           Annotate(setting.set(value->second.text, config), value->second.origin));
     }
   }
+  SIXHOP_RETURN_IF_ERROR(CheckTogether(config));
   return config;
 }
 

@@ -1,12 +1,15 @@
 #include "server/health.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/status.h"
 #include "grpc/health/v1/health.grpc.pb.h"
+#include "server/key_check.h"
 
 namespace sixhop::server {
 namespace {
@@ -16,28 +19,45 @@ using Response = grpc::health::v1::HealthCheckResponse;
 
 // How long a Watch whose caller has gone may keep its thread.
 constexpr std::chrono::milliseconds kWatchPollInterval{250};
+// Each takes one of the threads that Check needs too.
+constexpr int kMaxWatches = 256;
+
+grpc::Status NoRequest() { return {grpc::INVALID_ARGUMENT, "the call has no valid request"}; }
 
 }  // namespace
 
-class Health::Implementation final : public grpc::health::v1::Health::Service {
+// The streamed form leaves the reading of a request to its handler.
+class Health::Implementation final : public grpc::health::v1::Health::StreamedService {
  public:
-  explicit Implementation(std::vector<std::string> services) : services_(std::move(services)) {}
+  Implementation(std::vector<std::string> services, const Keyring* keys)
+      : services_(std::move(services)), keys_(keys) {}
 
-  grpc::Status Check(grpc::ServerContext* /*context*/, const Request* request,
-                     Response* response) override {
-    *response = Report(request->service());
-    if (response->status() != Response::SERVICE_UNKNOWN) return grpc::Status::OK;
-    return {grpc::NOT_FOUND, "there is no service " + Quote(request->service())};
+  grpc::Status StreamedCheck(grpc::ServerContext* context,
+                             grpc::ServerUnaryStreamer<Request, Response>* stream) override {
+    Request request;
+    if (CheckKey(*context, keys_).ok() && !stream->Read(&request)) return NoRequest();
+    const Response response = Report(request.service());
+    if (response.status() == Response::SERVICE_UNKNOWN) {
+      return {grpc::NOT_FOUND, "there is no service " + Quote(request.service())};
+    }
+    stream->Write(response);
+    return grpc::Status::OK;
   }
 
-  grpc::Status Watch(grpc::ServerContext* context, const Request* request,
-                     grpc::ServerWriter<Response>* writer) override {
-    const Response first = Report(request->service());
+  grpc::Status StreamedWatch(grpc::ServerContext* context,
+                             grpc::ServerSplitStreamer<Request, Response>* writer) override {
+    const absl::Cleanup leave = [this] { --watches_; };
+    if (++watches_ > kMaxWatches) {
+      return {grpc::RESOURCE_EXHAUSTED, "the server is busy with other watchers; use Check"};
+    }
+    Request request;
+    if (CheckKey(*context, keys_).ok() && !writer->Read(&request)) return NoRequest();
+    const Response first = Report(request.service());
     writer->Write(first);
     while (!WaitForStop()) {
       if (context->IsCancelled()) return grpc::Status::CANCELLED;
     }
-    if (first.status() == Response::SERVING) writer->Write(Report(request->service()));
+    if (first.status() == Response::SERVING) writer->Write(Report(request.service()));
     return {grpc::UNAVAILABLE, "the server is shutting down"};
   }
 
@@ -63,14 +83,16 @@ class Health::Implementation final : public grpc::health::v1::Health::Service {
   }
 
   const std::vector<std::string> services_;
+  const Keyring* const keys_;
+  std::atomic<int> watches_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   bool stopped_ = false;
 };
 
-Health::Health(std::vector<std::string> services)
-    : implementation_(std::make_unique<Implementation>(std::move(services))) {}
+Health::Health(std::vector<std::string> services, const Keyring* keys)
+    : implementation_(std::make_unique<Implementation>(std::move(services), keys)) {}
 
 Health::~Health() = default;
 

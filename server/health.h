@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "server/keys.h"
+
 namespace grpc {
 class Service;
 }  // namespace grpc
@@ -16,8 +18,9 @@ namespace sixhop::server {
 // socket, and a request that one of them reads must be handed over to ours.
 class Health {
  public:
-  // It knows these services, and "" for the whole server.
-  explicit Health(std::vector<std::string> services);
+  // It knows these services, and "" for the whole server. If there are `keys`, a caller without one
+  // is told about the whole server, and its request is never read: it could be of any size.
+  Health(std::vector<std::string> services, const Keyring* keys);
   ~Health();
 
   grpc::Service* service() const;

@@ -26,6 +26,11 @@ std::optional<bool> IsLoopbackAddress(const std::string& host) {
 
 bool ListenAddress::IsLoopback() const { return IsLoopbackAddress(host).value_or(false); }
 
+absl::Status ListenAddress::CannotBind() const {
+  return absl::UnavailableError("cannot bind " + ToString() +
+                                "; if it is in use, stop that program or choose another port");
+}
+
 absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon != std::string_view::npos) {

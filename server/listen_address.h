@@ -14,6 +14,7 @@ struct ListenAddress {
 
   std::string ToString() const { return host + ':' + std::to_string(port); }
   bool IsLoopback() const;
+  absl::Status CannotBind() const;
 };
 
 // Reads HOST:PORT, where HOST is an IP address or "localhost". Looks up no name.

@@ -25,6 +25,7 @@ constexpr int kUsageExit = 2;
 // reach. Fixing that limit also fixes the size from which a block is mapped anew each time.
 constexpr int kMaxFreeBytesAtHeapEnd = 4 << 20;
 constexpr int kMinMappedBlockBytes = 32 << 20;
+constexpr timespec kKeyRefreshInterval = {.tv_nsec = 250'000'000};
 
 std::vector<std::string> Strings(char** list) {
   std::vector<std::string> strings;
@@ -32,14 +33,24 @@ std::vector<std::string> Strings(char** list) {
   return strings;
 }
 
-// Threads inherit the mask, so from here on these signals wait for sigwait.
-sigset_t BlockStopSignals() {
+// Threads inherit the mask, so from here on these signals wait for AwaitStop.
+sigset_t BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+// SIGHUP, by which service managers ask for a reload, only ends one wait: files are watched anyway.
+void AwaitStop(const sigset_t& signals, KeyFiles* keys) {
+  while (true) {
+    const int signal = sigtimedwait(&signals, nullptr, keys ? &kKeyRefreshInterval : nullptr);
+    if (signal == SIGTERM || signal == SIGINT) return;
+    if (keys != nullptr) keys->Refresh();
+  }
 }
 
 void PrepareProcess() {
@@ -70,6 +81,19 @@ EngineOptions MakeEngineOptions(const Config& config) {
   return options;
 }
 
+ServerOptions MakeServerOptions(const Config& config, const KeyFiles* keys) {
+  const uint64_t budget = config.memory_budget_bytes.value_or(DefaultMemoryBudgetBytes());
+  const uint64_t min_free =
+      config.min_free_disk_bytes.value_or(DefaultMinFreeDiskBytes(config.data_dir));
+  return {.listen = config.listen,
+          .limits = LimitsForCores(config.threads, budget),
+          .keys = keys ? &keys->keyring() : nullptr,
+          .tls = config.tls,
+          .room = {budget, min_free, config.data_dir},
+          .slow_query = config.slow_query,
+          .metrics_listen = config.metrics_listen};
+}
+
 absl::Status Salvage(const Config& config) {
   SIXHOP_ASSIGN_OR_RETURN(const std::filesystem::path kept,
                           SalvageRocksStore(config.data_dir, StoreOptions()));
@@ -78,7 +102,7 @@ absl::Status Salvage(const Config& config) {
 }
 
 absl::Status Serve(const Config& config) {
-  const sigset_t stop_signals = BlockStopSignals();
+  const sigset_t signals = BlockSignals();
   const absl::StatusOr<std::unique_ptr<Store>> store =
       OpenRocksStore(config.data_dir, StoreOptions());
   if (absl::IsDataLoss(store.status())) {
@@ -88,18 +112,27 @@ absl::Status Serve(const Config& config) {
                      "sixhop-server --salvage keeps every write before the damage"));
   }
   SIXHOP_RETURN_IF_ERROR(store.status());
+  // After the store, because a key file is often made in the data folder.
+  std::unique_ptr<KeyFiles> keys;
+  if (config.keys.any()) {
+    SIXHOP_ASSIGN_OR_RETURN(keys, KeyFiles::Open(config.keys));
+  }
   SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine,
                           Engine::Open(**store, MakeEngineOptions(config)));
-  SIXHOP_ASSIGN_OR_RETURN(
-      std::unique_ptr<Server> server,
-      Server::Start(*engine, {.listen = config.listen, .limits = LimitsForCores(config.threads)}));
+  SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Server> server,
+                          Server::Start(*engine, MakeServerOptions(config, keys.get())));
+  if (const std::optional<ListenAddress>& metrics = server->metrics_address()) {
+    Announce("metrics are at http://" + metrics->ToString() + "/metrics");
+  }
+  if (!config.listen.IsLoopback() && config.tls.certificate.empty()) {
+    Log(LogLevel::kWarning, "without --tls-cert, keys and data cross the network unencrypted");
+  }
   Announce(absl::StrCat("sixhop-server " SIXHOP_VERSION " listening on ",
                         server->address().ToString(), " with SIMD target ",
                         std::string(Engine::SimdTarget()), ", data in ",
                         Quote(config.data_dir.native())));
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  AwaitStop(signals, keys.get());
   Log(LogLevel::kInfo, "shutting down");
   server.reset();
   return Annotate(engine->Close(), "every write is stored, but a graph snapshot is not");
@@ -116,7 +149,7 @@ int Main(char** arguments) {
     std::fputs(config->text_to_print.c_str(), stdout);
     return 0;
   }
-  StartLogging(config->log_level);
+  StartLogging(config->log_level, config->log_format);
   PrepareProcess();
   const absl::Status status = config->salvage ? Salvage(*config) : Serve(*config);
   if (status.ok()) return 0;

@@ -13,6 +13,8 @@
 #include "core/base/thread_pool.h"
 #include "core/model/limits.h"
 #include "server/health.h"
+#include "server/key_check.h"
+#include "server/metrics.h"
 
 namespace sixhop::server {
 namespace {
@@ -24,6 +26,19 @@ constexpr size_t kReadWorkersPerCore = 4;
 constexpr size_t kMinReadWorkers = 16;
 // The engine makes one catalog change at a time.
 constexpr size_t kCatalogWorkers = 2;
+constexpr size_t kMinLongWorkers = 2;
+// Streams mostly wait for their callers.
+constexpr size_t kStreamWorkers = 32;
+constexpr size_t kMaxWaitingLongCalls = 256;
+// That of the engine's background work.
+constexpr int kLongNiceness = 5;
+// The shares of the memory budget for the requests that one lane holds, and for all that gRPC does.
+// gRPC reads a whole request before anyone sees its size, and past its share it ends calls.
+constexpr uint64_t kBudgetPerWaitingByte = 16;
+constexpr uint64_t kBudgetPerRunningByte = 32;
+constexpr uint64_t kBudgetPerNetworkByte = 4;
+constexpr uint64_t kMinNetworkBytes = uint64_t{256} << 20;
+constexpr uint64_t kMaxNetworkBytes = uint64_t{4} << 30;
 // Health and reflection take a thread for each open call.
 constexpr int kMaxHealthAndReflectionThreads = 512;
 constexpr int kMinClientPingIntervalMs = 5'000;
@@ -31,9 +46,14 @@ constexpr int kMinClientPingIntervalMs = 5'000;
 // gRPC's own drain would always take its whole time.
 constexpr std::chrono::milliseconds kGoodbyeTimeout{100};
 
-void Configure(grpc::ServerBuilder& builder) {
+void Configure(uint64_t memory_budget_bytes, grpc::ServerBuilder& builder) {
+  const uint64_t network_bytes = memory_budget_bytes == 0
+                                     ? kMaxNetworkBytes
+                                     : std::clamp(memory_budget_bytes / kBudgetPerNetworkByte,
+                                                  kMinNetworkBytes, kMaxNetworkBytes);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxHealthAndReflectionThreads));
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(network_bytes).SetMaxThreads(kMaxHealthAndReflectionThreads));
   // Or a second server would bind the same port and take half the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -42,16 +62,41 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // It sets a timer for every call. Calls check their own deadlines, and clients cancel at theirs.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 0);
+  // Exchange inflates requests, within the limit. Replies are never compressed.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION, 0);
 }
 
 }  // namespace
 
-DispatchLimits LimitsForCores(size_t cores) {
+DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
   if (cores == 0) cores = UsableCores();
+  const auto lane = [&](size_t threads) {
+    PoolLimits limits{.max_threads = threads};
+    if (memory_budget_bytes == 0) return limits;
+    limits.max_waiting_bytes = std::clamp<size_t>(memory_budget_bytes / kBudgetPerWaitingByte,
+                                                  kMaxRequestBytes, limits.max_waiting_bytes);
+    limits.max_running_bytes =
+        std::min(memory_budget_bytes / kBudgetPerRunningByte, limits.max_running_bytes);
+    return limits;
+  };
+  const auto long_lane = [&](size_t threads) {
+    PoolLimits limits = lane(threads);
+    limits.max_waiting_tasks = kMaxWaitingLongCalls;
+    limits.niceness = kLongNiceness;
+    return limits;
+  };
   return {.network_threads = cores,
-          .reads = {.max_threads = std::max(kMinReadWorkers, kReadWorkersPerCore * cores)},
-          .writes = {.max_threads = kWriteWorkers},
-          .catalog = {.max_threads = kCatalogWorkers}};
+          .reads = lane(std::max(kMinReadWorkers, kReadWorkersPerCore * cores)),
+          .writes = lane(kWriteWorkers),
+          .catalog = lane(kCatalogWorkers),
+          .long_calls = long_lane(std::max(kMinLongWorkers, cores)),
+          .streams = long_lane(kStreamWorkers),
+          .parked = lane(1)};
+}
+
+std::vector<Service> AllServices() {
+  return {CollectionService(), PointService(), SearchService()};
 }
 
 struct Server::Parts {
@@ -59,6 +104,7 @@ struct Server::Parts {
   std::unique_ptr<Health> health;
   std::unique_ptr<Dispatcher> dispatcher;
   std::unique_ptr<grpc::Server> grpc;
+  std::unique_ptr<Metrics> metrics;
 };
 
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -69,26 +115,34 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Engine& engine,
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  Configure(builder);
+  Configure(options.room.memory_budget_bytes, builder);
+  if (options.keys != nullptr) RequireKeys(*options.keys, builder);
+  SIXHOP_ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options.tls));
   int port = 0;
-  builder.AddListeningPort(options.listen.ToString(), grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(options.listen.ToString(), credentials, &port);
 
-  std::vector<Service> services = {CollectionService(), PointService(), SearchService()};
+  std::vector<Service> services = options.services();
   std::vector<std::string> names(services.size());
   std::ranges::transform(services, names.begin(), &Service::name);
-  auto parts = std::make_unique<Parts>(Parts{options, std::make_unique<Health>(std::move(names))});
+  auto parts = std::make_unique<Parts>(
+      Parts{options, std::make_unique<Health>(std::move(names), options.keys)});
   builder.RegisterService(parts->health->service());
-  parts->dispatcher =
-      std::make_unique<Dispatcher>(engine, std::move(services), options.limits, builder);
+  parts->dispatcher = std::make_unique<Dispatcher>(
+      engine, std::move(services),
+      DispatchOptions{options.limits, options.keys, options.room, options.slow_query}, builder);
 
   parts->grpc = builder.BuildAndStart();
-  if (!parts->grpc) {
-    return absl::UnavailableError("cannot bind " + options.listen.ToString() +
-                                  "; if it is in use, stop that program or choose another port");
-  }
+  if (!parts->grpc) return options.listen.CannotBind();
   parts->options.listen.port = port;
-  parts->dispatcher->Start();
-  return std::unique_ptr<Server>(new Server(std::move(parts)));
+  parts->dispatcher->Start(*parts->grpc);
+  std::unique_ptr<Server> server(new Server(std::move(parts)));
+  if (Parts& started = *server->parts_; options.metrics_listen) {
+    SIXHOP_ASSIGN_OR_RETURN(started.metrics,
+                            Metrics::Start(*options.metrics_listen, engine, *started.dispatcher,
+                                           options.room.memory_budget_bytes));
+    started.options.metrics_listen = started.metrics->address();
+  }
+  return server;
 }
 
 Server::~Server() {
@@ -99,5 +153,9 @@ Server::~Server() {
 }
 
 const ListenAddress& Server::address() const { return parts_->options.listen; }
+
+const std::optional<ListenAddress>& Server::metrics_address() const {
+  return parts_->options.metrics_listen;
+}
 
 }  // namespace sixhop::server

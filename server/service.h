@@ -38,6 +38,7 @@ enum class Lane {
   kLong,    // Unary calls that may compute for seconds or more.
   kStream,  // Every streaming call.
 };
+inline constexpr size_t kLaneCount = 5;
 
 // Names of collections and aliases. They borrow from a request.
 using Names = absl::InlinedVector<std::string_view, 2>;
@@ -193,23 +194,6 @@ inline Method WithoutLoad(Method method) {
   method.waits_for_load = false;
   return method;
 }
-
-// BEGIN-OLD
-template <class Request, class Response>
-Method Unary(std::string name, Lane lane,
-             absl::Status (*handle)(const CallContext&, const Request&, Response&),
-             bool (*is_quick)(const Engine&, const Request&) = nullptr) {
-  Naming<Request> naming = Scope::kWholeServer;
-  if constexpr (requires { Request().collection(); }) naming = &Request::collection;
-  Method method = Unary(std::move(name), lane, Access::kAdmin, naming, handle);
-  if (is_quick != nullptr) {
-    method.is_quick = [is_quick](const CallContext& call, const Message& request) {
-      return is_quick(call.engine, static_cast<const Request&>(request));
-    };
-  }
-  return method;
-}
-// END-OLD
 
 Service CollectionService();
 Service PointService();

@@ -1,5 +1,8 @@
 #include "server/worker_pool.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 namespace sixhop::server {
 
 WorkerPool::~WorkerPool() {
@@ -11,15 +14,16 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-bool WorkerPool::Submit(size_t bytes, std::function<void()> run) {
+bool WorkerPool::Submit(TaskBytes bytes, std::function<void()> run) {
   {
     const std::lock_guard lock(mutex_);
     if (waiting_.size() >= limits_.max_waiting_tasks ||
-        waiting_bytes_ + bytes > limits_.max_waiting_bytes) {
+        waiting_bytes_ + bytes.waiting > limits_.max_waiting_bytes) {
       return false;
     }
     waiting_.push_back({bytes, std::move(run)});
-    waiting_bytes_ += bytes;
+    waiting_bytes_ += bytes.waiting;
+    waiting_count_.store(waiting_.size(), std::memory_order_relaxed);
     if (waiting_.size() > idle_threads_ && threads_.size() < limits_.max_threads) {
       threads_.emplace_back([this] { Work(); });
     }
@@ -29,11 +33,13 @@ bool WorkerPool::Submit(size_t bytes, std::function<void()> run) {
 }
 
 bool WorkerPool::CanStartNext() const {
-  return !waiting_.empty() && (running_bytes_ == 0 || running_bytes_ + waiting_.front().bytes <=
-                                                          limits_.max_running_bytes);
+  return !waiting_.empty() &&
+         (running_bytes_ == 0 ||
+          running_bytes_ + waiting_.front().bytes.running <= limits_.max_running_bytes);
 }
 
 void WorkerPool::Work() {
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + limits_.niceness);
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_threads_;
@@ -43,14 +49,15 @@ void WorkerPool::Work() {
     if (!CanStartNext()) return;
     const Task task = std::move(waiting_.front());
     waiting_.pop_front();
-    waiting_bytes_ -= task.bytes;
-    running_bytes_ += task.bytes;
+    waiting_count_.store(waiting_.size(), std::memory_order_relaxed);
+    waiting_bytes_ -= task.bytes.waiting;
+    running_bytes_ += task.bytes.running;
     // The end of one large task may make room for several.
     if (CanStartNext()) changed_.notify_one();
     lock.unlock();
     task.run();
     lock.lock();
-    running_bytes_ -= task.bytes;
+    running_bytes_ -= task.bytes.running;
   }
 }
 

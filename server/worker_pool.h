@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -12,10 +13,17 @@ namespace sixhop::server {
 
 struct PoolLimits {
   size_t max_threads = 1;
-  size_t max_waiting_tasks = 8'192;
+  size_t max_waiting_tasks = 4'096;
   size_t max_waiting_bytes = size_t{512} << 20;
   // Further tasks wait, though threads are free. A larger task runs alone.
   size_t max_running_bytes = size_t{256} << 20;
+  int niceness = 0;  // Added to that of the thread that submits.
+};
+
+// The memory that a task holds.
+struct TaskBytes {
+  size_t waiting = 0;
+  size_t running = waiting;
 };
 
 // Threads for calls that may block, started as they are needed. Thread-safe.
@@ -25,12 +33,14 @@ class WorkerPool {
   // Runs the tasks that wait, and joins the threads.
   ~WorkerPool();
 
-  // Queues a task that holds `bytes` of memory until it ends. False if the queue is full.
-  [[nodiscard]] bool Submit(size_t bytes, std::function<void()> run);
+  // False if the queue is full.
+  [[nodiscard]] bool Submit(TaskBytes bytes, std::function<void()> run);
+
+  size_t waiting() const { return waiting_count_.load(std::memory_order_relaxed); }
 
  private:
   struct Task {
-    size_t bytes;
+    TaskBytes bytes;
     std::function<void()> run;
   };
 
@@ -38,6 +48,7 @@ class WorkerPool {
   bool CanStartNext() const;  // Requires mutex_.
 
   const PoolLimits limits_;
+  std::atomic<size_t> waiting_count_ = 0;
 
   std::mutex mutex_;  // Guards the members below.
   std::condition_variable changed_;

@@ -32,7 +32,7 @@ class Settings : public testing::Test {
 
 TEST_F(Settings, Defaults) {
   const Config config =
-      ReadConfig({}, {"PATH=/bin", "SIXHOP_ADDRESS=x", "SIXHOP_API_KEY=y"}).value();
+      ReadConfig({}, {"PATH=/bin", "SIXHOP_ADDRESS=x", "SIXHOP_CA_CERT=y"}).value();
   EXPECT_EQ(config.data_dir, "./data");
   EXPECT_EQ(config.listen.ToString(), "127.0.0.1:6606");
   EXPECT_EQ(config.threads, 0);

@@ -94,8 +94,8 @@ TEST(WorkerPool, RunningTasksAreBoundedInBytes) {
   large.Close();
   small.Close();
   server::WorkerPool pool({.max_threads = 8, .max_running_bytes = 100});
-  EXPECT_TRUE(pool.Submit(150, [&] { large.Pass(); }));
-  for (int i = 0; i < 4; ++i) EXPECT_TRUE(pool.Submit(30, [&] { small.Pass(); }));
+  EXPECT_TRUE(pool.Submit({150}, [&] { large.Pass(); }));
+  for (int i = 0; i < 4; ++i) EXPECT_TRUE(pool.Submit({30}, [&] { small.Pass(); }));
   EXPECT_TRUE(large.AwaitHeld());
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   EXPECT_EQ(small.held(), 0);

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <google/protobuf/arena.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "server/exchange.h"
+#include "server/host.h"
+
+namespace sixhop::server {
+
+// One call, from waiting for a caller until gRPC has sent the status and closed it. Then it deletes
+// itself. One thread at a time moves it on.
+//
+// The order of the checks bounds what a caller can cost. The key is checked on the headers, before
+// gRPC is asked for the request. The request waits in its lane as bytes, and is parsed by the
+// worker that handles it.
+class Call final : private Stream {
+ public:
+  static void Await(const Route& route);
+
+  // Takes a tag from the completion queue. If that leaves a call that a network thread should
+  // answer, returns it, for exactly one of the three methods below.
+  static Call* Handle(void* tag, bool ok);
+  void Answer();
+  // After a wait in a queue. `others_wait` says whether more calls are behind it.
+  void AnswerLate(bool others_wait);
+  void RefuseAsBusy();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Step { kArrival, kRequest, kMessage, kClose, kFinish };
+  struct Tag {
+    Call* call;
+    Step step;
+  };
+
+  // Holds the messages of a usual search.
+  static constexpr size_t kFirstArenaBlockBytes = 4'096;
+
+  explicit Call(const Route& route);
+  ~Call();
+
+  const Method& method() const { return route_.endpoint.method; }
+  WorkerPool& lane() const { return host_.pools[static_cast<size_t>(method().lane)]; }
+  CallContext Context();
+  google::protobuf::ArenaOptions ArenaOptions();
+
+  void OnArrival();
+  bool OnRequest(bool ok);  // Whether the call is quick.
+  bool AnswerHereOrQueue();
+  void Release();
+
+  absl::Status CheckKey();
+  absl::Status CheckCaller() const;
+  absl::Status CheckWait(bool others_wait) const;
+  absl::Status CheckRoom(const Message& request) const;
+  absl::Status Parse();
+  absl::Status Resolve();
+
+  void Queue(WorkerPool& pool, std::function<void()> run);
+  void QueueInLane();
+  void Run();
+  void Finish(const absl::Status& status, const Message* response = nullptr);
+
+  absl::Status Write(const Message& response) override;
+  absl::StatusOr<bool> Read(Message& request) override;
+  absl::Status AwaitMessage();
+
+  const Route& route_;
+  Host& host_;
+  Exchange exchange_;
+  Tag next_{this, Step::kArrival};
+  Tag close_{this, Step::kClose};
+  std::atomic<int> open_steps_ = 1;  // The finish, and the close if it is awaited apart.
+  std::atomic<bool> cancelled_ = false;
+  const Cancellation cancellation_{[this] { return CheckCaller(); }};
+
+  std::shared_ptr<const Grant> grant_;  // Null on a server without keys.
+  bool admitted_ = false;
+  bool read_first_ = false;
+  TaskBytes bytes_;
+  Clock::time_point received_;
+  Clock::time_point queued_;
+  CallNotes notes_;
+
+  std::mutex mutex_;  // Guards message_ok_, which a network thread sets for a stream's worker.
+  std::condition_variable message_ended_;
+  std::optional<bool> message_ok_;
+
+  alignas(std::max_align_t) std::array<char, kFirstArenaBlockBytes> first_block_;
+  google::protobuf::Arena arena_{ArenaOptions()};
+  Message* request_ = nullptr;  // Set once parsed.
+};
+
+}  // namespace sixhop::server

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+
+struct grpc_completion_queue;
+
+namespace sixhop::server {
+
+class Call;
+
+// The work of the network threads that share one completion queue. Thread-safe.
+//
+// They answer quick calls themselves. When they cannot keep up, requests would pile up unseen in
+// the sockets, and all be answered too late. So after every turn of answering, a thread reads all
+// that has come into a backlog, which has a bound and shows how long each call has waited.
+class Poller {
+ public:
+  Poller(grpc_completion_queue* queue, size_t max_backlog_calls)
+      : queue_(queue), max_backlog_calls_(max_backlog_calls) {}
+
+  // Returns once the queue is shut down and empty.
+  void Run();
+
+  size_t backlog() const { return backlog_size_.load(std::memory_order_relaxed); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  template <class OnQuick>
+  void Follow(void* tag, bool ok, const OnQuick& on_quick);
+  void Gather();
+  void Defer(Call* call);
+  void AnswerBacklog();
+
+  grpc_completion_queue* const queue_;
+  const size_t max_backlog_calls_;
+  std::atomic<size_t> backlog_size_ = 0;
+
+  std::mutex mutex_;  // Guards backlog_.
+  std::deque<Call*> backlog_;
+};
+
+}  // namespace sixhop::server

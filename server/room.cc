@@ -1,0 +1,93 @@
+#include "server/room.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace sixhop::server {
+namespace {
+
+constexpr uint64_t kDefaultBudgetPercent = 80;
+constexpr uint64_t kDefaultMinFreeDiskBytes = uint64_t{256} << 20;
+constexpr uint64_t kMaxDefaultFreeDiskPercent = 10;
+// A write is stored in the log, and for a while also in a table.
+constexpr uint64_t kStoredCopies = 2;
+constexpr std::chrono::milliseconds kMinTrimInterval{250};
+
+uint64_t PageBytes() { return sysconf(_SC_PAGESIZE); }
+
+}  // namespace
+
+uint64_t UsedMemoryBytes() {
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  uint64_t of_files = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident >> of_files;
+  return (resident - of_files) * PageBytes();
+}
+
+uint64_t MemoryLimitBytes(const std::filesystem::path& root) {
+  uint64_t limit = sysconf(_SC_PHYS_PAGES) * PageBytes();
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    // NUMBER:CONTROLLER:PATH, where version 2 names no controller.
+    const std::vector<std::string> parts = absl::StrSplit(line, absl::MaxSplits(':', 2));
+    if (parts.size() != 3 || !(parts[1].empty() || parts[1] == "memory")) continue;
+    const char* name = parts[1].empty() ? "memory.max" : "memory.limit_in_bytes";
+    // The groups above limit it too. In a container, the top one is the container's own.
+    for (auto group = std::filesystem::path(parts[2]).relative_path();;
+         group = group.parent_path()) {
+      uint64_t bytes = 0;
+      if (std::ifstream(root / "sys/fs/cgroup" / parts[1] / group / name) >> bytes) {
+        limit = std::min(limit, bytes);
+      }
+      if (group.empty()) break;
+    }
+  }
+  return limit;
+}
+
+uint64_t DefaultMemoryBudgetBytes() { return MemoryLimitBytes() / 100 * kDefaultBudgetPercent; }
+
+uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir) {
+  std::error_code error;
+  const uint64_t capacity = std::filesystem::space(data_dir, error).capacity;
+  return std::min(kDefaultMinFreeDiskBytes, capacity / 100 * kMaxDefaultFreeDiskPercent);
+}
+
+absl::Status Room::CheckDisk(uint64_t more_bytes) const {
+  const uint64_t kept = limits_.min_free_disk_bytes;
+  if (kept == 0) return absl::OkStatus();
+  std::error_code error;
+  const uint64_t free = std::filesystem::space(limits_.data_dir, error).available;
+  // If the disk does not answer, the write itself will say why.
+  if (error || free >= kept + kStoredCopies * more_bytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the disk is nearly full: ", free >> 20, " MiB are free, and the server keeps ", kept >> 20,
+      " MiB for deletes and compaction; free some space, delete points or drop a collection"));
+}
+
+absl::Status Room::CheckMemory(uint64_t more_bytes) {
+  const uint64_t budget = limits_.memory_budget_bytes;
+  if (budget == 0 || UsedMemoryBytes() + more_bytes <= budget) return absl::OkStatus();
+  // The allocator may be holding what deletes have freed.
+  if (const auto now = std::chrono::steady_clock::now(); now >= next_trim_.load()) {
+    next_trim_ = now + kMinTrimInterval;
+    malloc_trim(0);
+  }
+  const uint64_t used = UsedMemoryBytes();
+  if (used + more_bytes <= budget) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "memory is nearly full: the server uses ", used >> 20, " MiB of its budget of ", budget >> 20,
+      " MiB, and adds no more data; delete points, drop a collection, give one compact memory, or "
+      "raise --memory-budget"));
+}
+
+}  // namespace sixhop::server

@@ -1,0 +1,46 @@
+// Whether memory and the disk have room for more data.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <utility>
+
+#include "core/base/status.h"
+
+namespace sixhop::server {
+
+// The process's resident memory, without the pages of files, which the kernel can take back.
+uint64_t UsedMemoryBytes();
+
+// The least of the machine's memory and the limits of the process's control groups, of either
+// version. `root` holds proc/ and sys/.
+uint64_t MemoryLimitBytes(const std::filesystem::path& root = "/");
+
+// Both leave room for what is never refused: reads, deletes, indexing and compaction.
+uint64_t DefaultMemoryBudgetBytes();
+uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir);
+
+// 0 turns a limit off.
+struct RoomLimits {
+  uint64_t memory_budget_bytes = 0;
+  uint64_t min_free_disk_bytes = 0;
+  std::filesystem::path data_dir;
+};
+
+// Each check asks the kernel, which takes microseconds: make it before a write, not a search. It
+// returns RESOURCE_EXHAUSTED if that many more bytes would pass the limit. Thread-safe.
+class Room {
+ public:
+  explicit Room(RoomLimits limits) : limits_(std::move(limits)) {}
+
+  absl::Status CheckMemory(uint64_t more_bytes);
+  absl::Status CheckDisk(uint64_t more_bytes) const;
+
+ private:
+  const RoomLimits limits_;
+  std::atomic<std::chrono::steady_clock::time_point> next_trim_;
+};
+
+}  // namespace sixhop::server
