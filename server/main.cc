@@ -72,9 +72,17 @@ RocksStoreOptions StoreOptions() {
   }};
 }
 
+uint64_t MemoryBudgetBytes(const Config& config) {
+  return config.memory_budget_bytes.value_or(DefaultMemoryBudgetBytes());
+}
+
 EngineOptions MakeEngineOptions(const Config& config) {
   EngineOptions options;
   options.threads = config.threads;
+  options.spill_folder = config.data_dir;
+  options.has_spare_memory = [budget = MemoryBudgetBytes(config)](size_t bytes) {
+    return budget == 0 || UsedMemoryBytes() + bytes <= budget;
+  };
   options.on_error = [](std::string_view collection, const absl::Status& error) {
     Log(LogLevel::kError, absl::StrCat("collection ", Quote(collection), ": ", error.message()));
   };
@@ -82,7 +90,7 @@ EngineOptions MakeEngineOptions(const Config& config) {
 }
 
 ServerOptions MakeServerOptions(const Config& config, const KeyFiles* keys) {
-  const uint64_t budget = config.memory_budget_bytes.value_or(DefaultMemoryBudgetBytes());
+  const uint64_t budget = MemoryBudgetBytes(config);
   const uint64_t min_free =
       config.min_free_disk_bytes.value_or(DefaultMinFreeDiskBytes(config.data_dir));
   return {.listen = config.listen,

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,9 @@ os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
 os.environ["HAYSTACK_AUTO_TRACE_ENABLED"] = "False"
 os.environ["LANGSMITH_TRACING"] = "false"
 os.environ["LANGSMITH_TRACING_V2"] = "false"
+# A developer's own key or address must not reach the programs under test.
+for variable in [name for name in os.environ if name.startswith("SIXHOP_")]:
+    del os.environ[variable]
 
 
 def pytest_addoption(parser):
@@ -32,8 +36,8 @@ def bin_dir(request):
     return request.config.getoption("--bin-dir").resolve()
 
 
-def serve(folder, bin_dir):
-    with Server(folder / "data", bin_dir) as server:
+def serve(folder, bin_dir, flags=()):
+    with Server(folder / "data", bin_dir, flags) as server:
         yield server
         # Fails if the server crashed or a sanitizer objects, but not if the test killed it.
         if not server.killed:
@@ -44,6 +48,15 @@ def serve(folder, bin_dir):
 def server(tmp_path_factory, bin_dir):
     """A running server of this test's own, which it may stop, kill and restart."""
     yield from serve(tmp_path_factory.mktemp("server"), bin_dir)
+
+
+@pytest.fixture
+def start_server(tmp_path_factory, bin_dir):
+    """Starts a server of this test's own with the given flags, and returns it."""
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(
+            contextmanager(serve)(tmp_path_factory.mktemp("server"), bin_dir, list(map(str, flags)))
+        )
 
 
 @pytest.fixture(scope="session")

@@ -61,6 +61,13 @@ class Server:
         """What the server has printed since its last start."""
         return Path(self._log.name).read_text(errors="replace")
 
+    @property
+    def metrics_address(self) -> str:
+        """Needs --metrics-listen among the flags."""
+        match = re.search(r"metrics are at http://(\S+)/metrics", self.log)
+        assert match, "the server serves no metrics"
+        return match[1]
+
     def start(self) -> None:
         """Returns once the server listens, with `address` set."""
         assert not self.running, "the server is running"
