@@ -1,1 +1,1 @@
-sixhop_library(sixhop_diagnostics LINK sixhop_search)
+sixhop_library(sixhop_diagnostics LINK sixhop_search PkgConfig::xxhash)

@@ -1,7 +1,5 @@
 #include "core/engine/collection.h"
 
-#include <atomic>
-
 #include "core/engine/reader.h"
 #include "core/engine/search_call.h"
 #include "core/engine/shard.h"
@@ -9,11 +7,6 @@
 #include "core/model/validate.h"
 
 namespace sixhop {
-namespace {
-
-constexpr size_t kQueriesPerTask = 8;
-
-}  // namespace
 
 uint32_t Collection::dimension() const { return shard_->initial_config().dimension; }
 
@@ -52,7 +45,7 @@ absl::StatusOr<SearchResult> Collection::Search(std::span<const float> query,
   SIXHOP_RETURN_IF_ERROR(ValidateVector(query, dimension(), shard_->initial_config().metric));
   SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
   SearchCall call(options, cancellation);
-  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting()));
+  SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_));
   return call.Search(query);
 }
 
@@ -61,7 +54,7 @@ absl::StatusOr<SearchResult> Collection::SearchById(std::string_view id,
                                                     const Cancellation& cancellation) const {
   SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
   SearchCall call(options, cancellation);
-  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting(), &id));
+  SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_, &id));
   return call.Search(call.stored_vector());
 }
 
@@ -70,28 +63,14 @@ absl::StatusOr<std::vector<SearchResult>> Collection::SearchBatch(
     const Cancellation& cancellation) const {
   SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
   SearchCall call(options, cancellation);
-  SIXHOP_RETURN_IF_ERROR(call.Begin(shard_->selecting()));
+  SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_));
   SIXHOP_RETURN_IF_ERROR(
       ValidateQueries(queries, options.k, dimension(), shard_->initial_config().metric));
-  std::vector<SearchResult> results(queries.size() / dimension());
-  std::atomic<bool> failed = false;
-  absl::Status error;
-  shard_->threads().ParallelFor(results.size(), kQueriesPerTask, [&](size_t i) {
-    if (failed) return;
-    absl::StatusOr<SearchResult> result =
-        call.Search(queries.subspan(i * dimension(), dimension()));
-    if (result.ok()) {
-      results[i] = *std::move(result);
-    } else if (!failed.exchange(true)) {
-      error = result.status();
-    }
-  });
-  SIXHOP_RETURN_IF_ERROR(error);
-  return results;
+  return call.SearchBatch(queries);
 }
 
 bool Collection::IsQuick(const SearchOptions& options) const {
-  return shard_->ready() && IsQuickSearch(shard_->memory(), options);
+  return shard_->ready() && IsQuickSearch(*shard_, options);
 }
 
 absl::Status Collection::Rebuild(const Cancellation& cancellation) const {

@@ -63,7 +63,8 @@ class Collection {
   // Starts building a new graph beside the one that serves.
   absl::Status Rebuild(const Cancellation& cancellation = {}) const;
 
-  // Blocks until CollectionInfo::indexed holds.
+  // Blocks until CollectionInfo::indexed holds: linking has caught up, and so has the calibration
+  // of the kinds of search that were used.
   absl::Status WaitIndexed(const Cancellation& cancellation = {}) const;
 
   // Walks the whole graph and counts the live vectors that no path from the entry point reaches.

@@ -12,7 +12,10 @@ namespace sixhop {
 
 struct Engine::Parts {
   Parts(Store& store, EngineOptions options)
-      : store(store), options(std::move(options)), threads(this->options.threads) {}
+      : store(store),
+        options(std::move(options)),
+        threads(this->options.threads),
+        audit_budget(this->options.audit_cpu_share * UsableCores()) {}
 
   // Requires one of the two mutexes.
   absl::StatusOr<std::shared_ptr<Shard>> Find(std::string_view name) const {
@@ -34,7 +37,8 @@ struct Engine::Parts {
   }
 
   void Add(CollectionRecord record, bool is_new) {
-    const auto shard = std::make_shared<Shard>(store, threads, options, std::move(record));
+    const auto shard =
+        std::make_shared<Shard>(store, threads, audit_budget, options, std::move(record));
     shard->Start(is_new);
     const std::lock_guard lock(names_mutex);
     by_name[shard->initial_config().name] = by_id[shard->id()] = shard;
@@ -60,6 +64,7 @@ struct Engine::Parts {
   Store& store;
   const EngineOptions options;
   ThreadPool threads;
+  AuditBudget audit_budget;
 
   std::mutex catalog_mutex;  // Held for the whole of a change, across its sync.
   ShardId next_shard = 1;

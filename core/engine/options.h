@@ -36,6 +36,8 @@ struct EngineOptions {
   // Whether a bulk build may take this much memory for a while. If not, vectors are linked one by
   // one. Unset, it may.
   std::function<bool(size_t bytes)> has_spare_memory;
+  // The share of the usable cores for auditing live searches, of all collections together. Above 0.
+  double audit_cpu_share = 0.01;
   // Called on an engine thread as each piece of background work begins. The work waits for it.
   std::function<void(std::string_view collection, UpkeepStep step)> on_upkeep;
   // Called on an engine thread when background work fails, such as a load or a snapshot.

@@ -3,25 +3,40 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/thread_pool.h"
+#include "core/diagnostics/audit.h"
+#include "core/diagnostics/contrast.h"
 #include "core/engine/reader.h"
 #include "core/model/validate.h"
-#include "core/search/searcher.h"
+#include "core/search/exact_batch.h"
 
 namespace sixhop {
 namespace {
+
+constexpr size_t kQueriesPerTask = 8;
 
 // About a millisecond of scanning codes.
 constexpr uint64_t kMaxQuickCoordinates = 100'000'000;
 constexpr uint32_t kMaxQuickK = 200;
 constexpr size_t kMaxQuickFilterBytes = 1'024;
 
+Searcher& ThreadSearcher() {
+  thread_local Searcher searcher;
+  return searcher;
+}
+
+bool HasTarget(const SearchOptions& options) { return !options.ef && !options.exact; }
+
+EffortLevel LevelOf(Shard& shard, const View& view, const Census& census,
+                    const SearchOptions& options) {
+  return HasTarget(options) ? shard.monitor().tuning.Level(view, census, options) : EffortLevel();
+}
+
 }  // namespace
 
-absl::Status SearchCall::Begin(const Selecting& selecting, const std::string_view* stored_id) {
+absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) {
+  shard_ = &shard;
   SIXHOP_RETURN_IF_ERROR(ValidateSearchOptions(options_));
-  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> filter, ParseFilter(options_.filter));
-  std::function<void(const Contents&, const Selection&)> look_up;
+  Selecting::LookUp look_up;
   if (stored_id != nullptr) {
     SIXHOP_RETURN_IF_ERROR(ValidateId(*stored_id));
     look_up = [&](const Contents& contents, const Selection&) {
@@ -29,42 +44,136 @@ absl::Status SearchCall::Begin(const Selecting& selecting, const std::string_vie
     };
   }
   SIXHOP_ASSIGN_OR_RETURN(
-      selection_, selecting.Select(filter, options_.projection.payload, cancellation_, look_up));
-  if (filter && view().searchable != view().live)
-    selection_.filtered->Intersect(*view().searchable);
-  match_count_ = filter ? matches().Count() : view().vector_count;
-  if (stored_id == nullptr) return absl::OkStatus();
-
-  if (excluded_ == kNoSlot)
+      selection_, shard.selecting().SelectVectors(options_.filter, options_.projection.payload,
+                                                  cancellation_, look_up));
+  if (stored_id != nullptr && excluded_ == kNoSlot) {
     return absl::NotFoundError("id " + Quote(*stored_id) + " does not exist");
-  if (!view().searchable->Test(excluded_)) {
+  }
+  if (stored_id != nullptr && !view().searchable->Test(excluded_)) {
     return absl::FailedPreconditionError("id " + Quote(*stored_id) +
                                          " has no vector to search near");
   }
-  match_count_ -= static_cast<uint64_t>(matches().Test(excluded_));
+  const Census census = selection_.space().census;
+  level_ = LevelOf(shard, view(), census, options_);
+  if (options_.diagnostics && !options_.exact && !census.filtered && !census.dot) {
+    moments_ = shard.monitor().tuning.MomentsOf(view());
+  }
   return absl::OkStatus();
 }
 
 absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
-  thread_local Searcher searcher;
-  thread_local std::vector<Slot> slots;
   SIXHOP_RETURN_IF_ERROR(cancellation_.Check());
-  const SearchSpace space = view().SpaceOf({&matches(), excluded_}, match_count_, selection_.filtered.has_value());
+  SearchSpace space = this->space();
+  space.census.level = level_;
   SearchResult result;
+  Diagnostics& diagnostics = result.diagnostics;
   const Clock::time_point start = options_.diagnostics ? Clock::now() : Clock::time_point();
-  // One more hit shows whether k cut the answer short.
-  const uint32_t wanted = options_.k + static_cast<uint32_t>(options_.max_distance.has_value());
   SIXHOP_ASSIGN_OR_RETURN(
       const std::span<const Neighbour> nearest,
-      searcher.Search(space, query, wanted, options_, cancellation_, result.diagnostics));
-  if (options_.diagnostics) {
-    result.diagnostics.seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  }
-  result.truncated = nearest.size() > options_.k;
+      ThreadSearcher().Search(space, query, wanted(), options_, cancellation_, diagnostics));
+  const std::span<const Neighbour> hits =
+      nearest.first(std::min<size_t>(nearest.size(), options_.k));
 
+  SearchMonitor& monitor = shard_->monitor();
+  const bool audited = monitor.inbox.open() && HasTarget(options_) && !options_.max_distance &&
+                       !hits.empty() && options_.filter.size() <= Tuning::kMaxFilterBytes;
+  if (options_.diagnostics) {
+    diagnostics.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    diagnostics.relative_contrast = Contrast(space, hits);
+    diagnostics.local_intrinsic_dimension =
+        LocalIntrinsicDimension(view().vectors.codebook().metric(), hits);
+  }
+  const std::optional<double> contrast =
+      audited && !options_.diagnostics ? Contrast(space, hits) : diagnostics.relative_contrast;
+  SIXHOP_RETURN_IF_ERROR(Finish(nearest, result));
+  if (contrast) monitor.counters.CountContrast(*contrast);
+  if (audited) {
+    monitor.inbox.Offer({{query.begin(), query.end()},
+                         std::string(excluded_ == kNoSlot ? "" : view().points.id(excluded_)),
+                         std::string(options_.filter),
+                         options_.k,
+                         options_.target_recall.value_or(view().options.target_recall),
+                         level_},
+                        view().vector_count);
+  }
+  return result;
+}
+
+absl::StatusOr<std::vector<SearchResult>> SearchCall::SearchBatch(std::span<const float> queries) {
+  const size_t dimension = view().vectors.codebook().dimension();
+  std::vector<SearchResult> results(queries.size() / dimension);
+  ThreadPool& threads = shard_->threads();
+  // The matrix product skips most distances, and exact contrast needs them all.
+  const bool together =
+      options_.exact && !options_.diagnostics && results.size() >= kMinExactBatchQueries;
+  const size_t group =
+      together ? std::min(kExactBatchQueries, (results.size() - 1) / threads.size() + 1) : 1;
+  const auto answer = [&](size_t first) -> absl::Status {
+    const size_t count = std::min(group, results.size() - first);
+    const std::span<const float> part = queries.subspan(first * dimension, count * dimension);
+    if (together) return SearchTogether(part, std::span(results).subspan(first, count));
+    SIXHOP_ASSIGN_OR_RETURN(results[first], Search(part));
+    return absl::OkStatus();
+  };
+  std::atomic<bool> failed = false;
+  absl::Status error;
+  threads.ParallelFor((results.size() + group - 1) / group, together ? 1 : kQueriesPerTask,
+                      [&](size_t i) {
+                        if (failed) return;
+                        const absl::Status status = answer(i * group);
+                        if (!status.ok() && !failed.exchange(true)) error = status;
+                      });
+  SIXHOP_RETURN_IF_ERROR(error);
+  return results;
+}
+
+absl::StatusOr<std::span<const Neighbour>> SearchCall::Nearest(std::span<const float> query,
+                                                               const SearchOptions& options,
+                                                               Slot excluded,
+                                                               Diagnostics& diagnostics) const {
+  SIXHOP_RETURN_IF_ERROR(cancellation_.Check());
+  SearchSpace space = selection_.space(excluded);
+  space.census.level = LevelOf(*shard_, view(), selection_.space().census, options);
+  space.census.hidden = SlotToHide(space.graph, excluded);
+  return ThreadSearcher().Search(space, query, options.k, options, cancellation_, diagnostics);
+}
+
+absl::Status SearchCall::SearchTogether(std::span<const float> queries,
+                                        std::span<SearchResult> results) {
+  Scorer::Counts counts;
+  SIXHOP_ASSIGN_OR_RETURN(
+      const std::vector<std::vector<Neighbour>> answers,
+      SearchExactly(space(), queries, wanted(), options_.max_distance.value_or(kInfinity),
+                    cancellation_, &counts));
+  for (size_t i = 0; i < results.size(); ++i) {
+    results[i].diagnostics = {.plan = Plan::kExact,
+                              .code_distance_count = counts.code / results.size(),
+                              .exact_distance_count = counts.exact / results.size(),
+                              .vector_count = view().vector_count,
+                              .match_count = selection_.count};
+    SIXHOP_RETURN_IF_ERROR(Finish(answers[i], results[i]));
+  }
+  return absl::OkStatus();
+}
+
+std::optional<double> SearchCall::Contrast(const SearchSpace& space,
+                                           std::span<const Neighbour> nearest) const {
+  if (space.census.dot || nearest.empty()) return std::nullopt;
+  Searcher& searcher = ThreadSearcher();
+  const double mean = options_.exact
+                          ? searcher.distance_sum() / space.census.matches
+                          : EstimateMeanDistance(space, moments_.get(), searcher.scorer());
+  if (!space.vectors.status().ok()) return std::nullopt;
+  return RelativeContrast(space.vectors.codebook().metric(), mean, nearest);
+}
+
+absl::Status SearchCall::Finish(std::span<const Neighbour> nearest, SearchResult& result) {
+  thread_local std::vector<Slot> slots;
+  result.truncated = nearest.size() > options_.k;
   slots.resize(std::min<size_t>(nearest.size(), options_.k));
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = nearest[i].slot;
-  SIXHOP_ASSIGN_OR_RETURN(Page page, ReadPoints(selection_.reading, slots, options_.projection));
+  SIXHOP_ASSIGN_OR_RETURN(Page page,
+                          ReadPoints(selection_.selection.reading, slots, options_.projection));
   std::vector<Point>& points = page.points;
   const size_t reply_bytes = reply_bytes_ += page.bytes;
   if (reply_bytes > options_.projection.max_bytes || points.size() < slots.size()) {
@@ -77,15 +186,21 @@ absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
   for (size_t i = 0; i < points.size(); ++i) {
     result.hits.push_back({std::move(points[i]), nearest[i].distance});
   }
-  return result;
+  shard_->monitor().counters.CountSearch(result.diagnostics);
+  return absl::OkStatus();
 }
 
-bool IsQuickSearch(ShardMemory& memory, const SearchOptions& options) {
+bool IsQuickSearch(Shard& shard, const SearchOptions& options) {
   if (options.k > kMaxQuickK || options.filter.size() > kMaxQuickFilterBytes) return false;
   if (!ValidateSearchOptions(options).ok()) return true;  // It is refused at once.
+  ShardMemory& memory = shard.memory();
   const std::shared_ptr<const View> view = memory.view();
-  uint64_t cost = PlanSearch(view->CensusOf(view->vector_count, false), options, options.k).cost;
-  if (const auto filter = ParseFilter(options.filter); filter.ok() && filter->has_value()) {
+  Census census = view->CensusOf(view->vector_count, /*filtered=*/false);
+  const auto filter = ParseFilter(options.filter);
+  if (!filter.ok()) return true;
+  if (!filter->has_value()) census.level = LevelOf(shard, *view, census, options);
+  uint64_t cost = PlanSearch(census, options, options.k).cost;
+  if (filter->has_value()) {
     cost = std::max(cost, view->vector_count);  // It may come to a scan of nearly all.
     const std::shared_lock lock(memory.index_mutex, std::try_to_lock);
     if (!lock || !memory.contents().fields.Covers(**filter)) return false;

@@ -3,8 +3,9 @@
 #include <atomic>
 #include <span>
 #include <string_view>
+#include <vector>
 
-#include "core/engine/selection.h"
+#include "core/engine/shard.h"
 #include "core/model/search.h"
 
 namespace sixhop {
@@ -17,29 +18,50 @@ class SearchCall {
       : options_(options), cancellation_(cancellation) {}
 
   // Checks the options, takes the newest state and evaluates the filter. With `stored_id`, it also
-  // finds that point, and leaves it out of the matches.
-  absl::Status Begin(const Selecting& selecting, const std::string_view* stored_id = nullptr);
+  // finds that point, and leaves it out of the matches. The shard must outlive the call.
+  absl::Status Begin(Shard& shard, const std::string_view* stored_id = nullptr);
   std::span<const float> stored_vector() { return view().vectors.original(excluded_, buffer_); }
+  SearchSpace space() const { return selection_.space(excluded_); }
 
-  // `query` is valid. Thread-safe.
+  // The queries are valid. These searches count in the shard's statistics, and may be audited.
+  // Thread-safe.
   absl::StatusOr<SearchResult> Search(std::span<const float> query);
+  // The queries lie one after the other. Idle engine threads share the work.
+  absl::StatusOr<std::vector<SearchResult>> SearchBatch(std::span<const float> queries);
+
+  // For measurements, which do not count: the neighbours alone, valid until this thread's next
+  // search. `options` has the call's filter. Neither they nor the walk have the slot `excluded`.
+  // Thread-safe.
+  absl::StatusOr<std::span<const Neighbour>> Nearest(std::span<const float> query,
+                                                     const SearchOptions& options, Slot excluded,
+                                                     Diagnostics& diagnostics) const;
 
  private:
-  const View& view() const { return *selection_.reading.view; }
-  const Bitset& matches() const {
-    return selection_.filtered ? *selection_.filtered : *view().searchable;
+  const View& view() const { return selection_.view(); }
+  // One more hit shows whether k cut the answer short.
+  uint32_t wanted() const {
+    return options_.k + static_cast<uint32_t>(options_.max_distance.has_value());
   }
+  // Answers exact queries together.
+  absl::Status SearchTogether(std::span<const float> queries, std::span<SearchResult> results);
+  // Follows this thread's search, which found `nearest`.
+  std::optional<double> Contrast(const SearchSpace& space,
+                                 std::span<const Neighbour> nearest) const;
+  // Reads the hits, and counts the search.
+  absl::Status Finish(std::span<const Neighbour> nearest, SearchResult& result);
 
   const SearchOptions& options_;
   const Cancellation& cancellation_;
-  Selection selection_;
+  Shard* shard_ = nullptr;
+  VectorSelection selection_;
   Slot excluded_ = kNoSlot;
   std::vector<float> buffer_;
-  uint64_t match_count_ = 0;
+  EffortLevel level_;
+  std::shared_ptr<const Moments> moments_;
   std::atomic<size_t> reply_bytes_ = 0;
 };
 
 // See Collection::IsQuick.
-bool IsQuickSearch(ShardMemory& memory, const SearchOptions& options);
+bool IsQuickSearch(Shard& shard, const SearchOptions& options);
 
 }  // namespace sixhop

@@ -51,9 +51,9 @@ absl::Status ScanPayloads(const Reading& reading,
                                      : absl::DataLossError("stored payloads are missing");
 }
 
-absl::StatusOr<Selection> Selecting::Select(
-    const std::optional<Filter>& filter, bool with_payloads, const Cancellation& cancellation,
-    const std::function<void(const Contents&, const Selection&)>& look_up) const {
+absl::StatusOr<Selection> Selecting::Select(const std::optional<Filter>& filter, bool with_payloads,
+                                            const Cancellation& cancellation,
+                                            const LookUp& look_up) const {
   std::shared_lock lock(memory_.index_mutex, std::defer_lock);
   if (filter || look_up) lock.lock();
   const bool plainly = filter && !memory_.contents().fields.Covers(*filter);
@@ -71,6 +71,26 @@ absl::StatusOr<Selection> Selecting::Select(
   SIXHOP_ASSIGN_OR_RETURN(selection.filtered,
                           EvaluatePlainly(*filter, selection.reading, cancellation));
   return selection;
+}
+
+absl::StatusOr<VectorSelection> Selecting::SelectVectors(std::string_view filter,
+                                                         bool with_payloads,
+                                                         const Cancellation& cancellation,
+                                                         const LookUp& look_up) const {
+  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> parsed, ParseFilter(filter));
+  SIXHOP_ASSIGN_OR_RETURN(Selection selection,
+                          Select(parsed, with_payloads, cancellation, look_up));
+  const View& view = *selection.reading.view;
+  if (!selection.filtered) return VectorSelection{std::move(selection), view.vector_count};
+  if (view.searchable != view.live) selection.filtered->Intersect(*view.searchable);
+  const uint64_t count = selection.filtered->Count();
+  return VectorSelection{std::move(selection), count};
+}
+
+SearchSpace VectorSelection::space(Slot excluded) const {
+  const Bitset& slots = selection.filtered ? *selection.filtered : *view().searchable;
+  return view().SpaceOf({&slots, excluded}, count - static_cast<uint64_t>(slots.Contains(excluded)),
+                        selection.filtered.has_value());
 }
 
 }  // namespace sixhop

@@ -28,17 +28,33 @@ struct Selection {
   const Bitset& slots() const { return filtered ? *filtered : *reading.view->live; }
 };
 
+// The points with a vector that match, for searches.
+struct VectorSelection {
+  Selection selection;
+  uint64_t count = 0;
+
+  const View& view() const { return *selection.reading.view; }
+  // Without the slot `excluded`. Valid until this moves.
+  SearchSpace space(Slot excluded = kNoSlot) const;
+};
+
 class Selecting {
  public:
+  using LookUp = std::function<void(const Contents&, const Selection&)>;
+
   Selecting(ShardMemory& memory, IndexRequest request_indexes)
       : memory_(memory), request_indexes_(std::move(request_indexes)) {}
 
   // Takes the newest state and evaluates the filter on it: by the field indexes if they are ready,
   // and otherwise by reading every payload. `look_up` runs under the shared index lock, where the
   // contents agree with that state. Thread-safe.
-  absl::StatusOr<Selection> Select(
-      const std::optional<Filter>& filter, bool with_payloads, const Cancellation& cancellation,
-      const std::function<void(const Contents&, const Selection&)>& look_up = nullptr) const;
+  absl::StatusOr<Selection> Select(const std::optional<Filter>& filter, bool with_payloads,
+                                   const Cancellation& cancellation,
+                                   const LookUp& look_up = nullptr) const;
+  // The same from a filter's text.
+  absl::StatusOr<VectorSelection> SelectVectors(std::string_view filter, bool with_payloads,
+                                                const Cancellation& cancellation,
+                                                const LookUp& look_up = nullptr) const;
 
  private:
   ShardMemory& memory_;

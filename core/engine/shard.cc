@@ -54,8 +54,8 @@ absl::Status Shard::Wait(std::unique_lock<std::mutex>& lock, const Cancellation&
   return absl::OkStatus();
 }
 
-Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
-             CollectionRecord record)
+Shard::Shard(Store& store, ThreadPool& threads, AuditBudget& audit_budget,
+             const EngineOptions& options, CollectionRecord record)
     : record_(std::move(record)),
       memory_(store, record_.shard, record_.config),
       selecting_(memory_,
@@ -63,6 +63,11 @@ Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
                    Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
                  }),
       writer_(store, threads, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
+      monitor_([this] { Wake([](auto&) {}); },
+               [this](Clock::time_point time) {
+                 const std::lock_guard lock(mutex_);
+                 Schedule(time);
+               }),
       context_{store,
                threads,
                options,
@@ -70,7 +75,8 @@ Shard::Shard(Store& store, ThreadPool& threads, const EngineOptions& options,
                memory_,
                Cancellation([this] {
                  return stopping_ ? absl::CancelledError() : absl::OkStatus(); })},
-      upkeep_(context_) {}
+      upkeep_(context_),
+      calibrator_(context_, selecting_, monitor_, audit_budget) {}
 
 void Shard::Start(bool is_new) {
   ready_ = is_new;
@@ -99,11 +105,14 @@ void Shard::RunStep(Clock::time_point time) {
     Upkeep::Requests requests = std::exchange(requests_, {});
     lock.unlock();
     outcome = upkeep_.Step(std::move(requests));
+    const bool calibrated = calibrator_.Step(/*settled=*/outcome.caught_up);
+    outcome.caught_up = outcome.caught_up && calibrated;
     lock.lock();
   } else {
     lock.unlock();
     absl::StatusOr<std::vector<std::string>> fields = upkeep_.Load();
     context_.Report(fields.status());
+    if (fields.ok()) calibrator_.Load();
     lock.lock();
     if (fields.ok()) {
       AddFields(*std::move(fields), requests_);
@@ -115,6 +124,9 @@ void Shard::RunStep(Clock::time_point time) {
   running_ = false;
   caught_up_ = outcome.caught_up && !woken_;
   if (ready_ && (woken_ || outcome.next)) Schedule(woken_ ? Clock::now() : *outcome.next);
+  // Asked under the mutex, because a step that a search scheduled meanwhile may have been passed
+  // over.
+  if (const auto next = calibrator_.NextStep()) Schedule(*next);
   stepped_.notify_all();
 }
 
@@ -124,7 +136,11 @@ void Shard::Stop() {
   stepped_.wait(lock, [&] { return !running_; });
 }
 
-absl::Status Shard::SaveGraph() { return ready_ ? upkeep_.SaveGraph() : absl::OkStatus(); }
+absl::Status Shard::SaveGraph() {
+  if (!ready_) return absl::OkStatus();
+  SIXHOP_RETURN_IF_ERROR(upkeep_.SaveGraph());
+  return calibrator_.Save();
+}
 
 void Shard::Close() {
   Stop();
@@ -150,7 +166,7 @@ absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> op
   const auto has_room = [&] {
     const std::shared_ptr<const View> view = memory_.view();
     return !view->wants_graph() ||
-           view->pending.size() <= context_.engine_options.max_pending_vectors;
+           view->pending.size() <= view->PendingLimit(context_.engine_options.max_pending_vectors);
   };
   if (!has_room()) {
     const Clock::time_point limit = Clock::now() + UpsertCount(operations) * kMaxDelayPerVector;
@@ -186,9 +202,10 @@ CollectionInfo Shard::Describe() {
   info.point_count = view->point_count;
   info.vector_count = view->vector_count;
   info.pending_count = view->wants_graph() ? view->pending.size() : 0;
-  info.memory_bytes = view->memory_bytes + view->graph.memory_bytes() + fields.memory_bytes();
+  info.memory_bytes = view->memory_bytes + view->index_bytes() + fields.memory_bytes();
   info.link_distance_count = upkeep_.distance_count();
   info.indexed_fields = fields.fields();
+  info.searches = monitor_.counters.Read();
   return info;
 }
 

@@ -6,18 +6,20 @@
 #include <mutex>
 #include <set>
 
+#include "core/engine/calibrator.h"
 #include "core/engine/selection.h"
 #include "core/engine/upkeep.h"
 #include "core/engine/writer.h"
 
 namespace sixhop {
 
-// The parts of one shard, and their life: loading, the scheduling of upkeep, and closing.
-// Thread-safe.
+// The parts of one shard, and their life: loading, the scheduling of upkeep and calibration, and
+// closing. Thread-safe.
 class Shard : public std::enable_shared_from_this<Shard> {
  public:
-  // The store, the threads and the options must outlive its use.
-  Shard(Store& store, ThreadPool& threads, const EngineOptions& options, CollectionRecord record);
+  // The store, the threads, the budget and the options must outlive its use.
+  Shard(Store& store, ThreadPool& threads, AuditBudget& audit_budget, const EngineOptions& options,
+        CollectionRecord record);
 
   // Loads the shard in the background, unless it is new.
   void Start(bool is_new);
@@ -32,6 +34,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
   const CollectionConfig& initial_config() const { return record_.config; }
   ShardMemory& memory() { return memory_; }
   const Selecting& selecting() const { return selecting_; }
+  SearchMonitor& monitor() { return monitor_; }
   ThreadPool& threads() const { return context_.threads; }
 
   bool ready() const { return ready_; }
@@ -62,10 +65,12 @@ class Shard : public std::enable_shared_from_this<Shard> {
   ShardMemory memory_;
   Selecting selecting_;
   Writer writer_;
+  SearchMonitor monitor_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> ready_ = false;
   const ShardContext context_;
-  Upkeep upkeep_;  // For the running step alone.
+  Upkeep upkeep_;          // For the running step alone.
+  Calibrator calibrator_;  // Likewise.
 
   std::mutex mutex_;  // Guards the members below.
   std::condition_variable stepped_;

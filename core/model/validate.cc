@@ -19,11 +19,6 @@ absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-absl::Status ValidateRange(const char* field, uint64_t value, uint64_t low, uint64_t high) {
-  if (value >= low && value <= high) return absl::OkStatus();
-  return Invalid(field, " is ", value, "; use ", low, " to ", high);
-}
-
 // NaN or infinity if a component is. Separate sums let the compiler use vector instructions.
 double SquaredNorm(std::span<const float> vector) {
   std::array<double, 8> sums{};
@@ -68,6 +63,11 @@ absl::Status ValidateSelector(const Selector& selector) {
 }
 
 }  // namespace
+
+absl::Status ValidateRange(const char* field, uint64_t value, uint64_t low, uint64_t high) {
+  if (value >= low && value <= high) return absl::OkStatus();
+  return Invalid(field, " is ", value, "; use ", low, " to ", high);
+}
 
 absl::Status ValidateName(std::string_view field, std::string_view name) {
   const auto allowed = [](char c) {

@@ -12,6 +12,7 @@
 
 namespace sixhop {
 
+absl::Status ValidateRange(const char* field, uint64_t value, uint64_t low, uint64_t high);
 absl::Status ValidateName(std::string_view field, std::string_view name);
 absl::Status ValidateRecall(std::string_view field, float recall);
 absl::Status ValidateConfig(const CollectionConfig& config);

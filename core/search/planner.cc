@@ -3,13 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/model/limits.h"
+
 namespace sixhop {
 namespace {
 
-// The default effort.
+// The effort at a scale of 1.
 constexpr uint32_t kMinEf = 40;
 constexpr float kMargin = 0.18F;
+constexpr float kMeasuredMargin = 0.16F;
 constexpr float kPatience = 2.5F;
+// The margin goes with these powers of the scale, below 1 and above. Past about kMargin, a larger
+// pool buys more recall than a wider margin.
+constexpr float kLowMarginPower = 0.7F;
+constexpr float kHighMarginPower = 0.15F;
+constexpr double kLeastEfPerHit = 0.25;
 // Fewer neighbours than this say too little of how hard a query is.
 constexpr uint32_t kMinWatchedMatches = 10;
 // Under dot, answers lie at the edge of the data, where links are fewer.
@@ -38,7 +46,8 @@ constexpr double kScatteredCodeCost = 2;
 constexpr double kExactCost = 8;
 constexpr double kWalkScoreCost = 4;
 constexpr double kScoresPerHop = 16;
-constexpr double kLeapCost = 3;  // Times a hop.
+constexpr uint32_t kHopsInMargin = 12;  // What the small pool of a measured effort leaves out.
+constexpr double kLeapCost = 3;         // Times a hop.
 constexpr double kProbeCost = 2'000;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
 // Its last scores cost about twice the usual, because its pool has grown long.
@@ -53,40 +62,81 @@ uint64_t ScanCost(const Census& census) {
   return std::min<uint64_t>(census.matches * kScatteredCodeCost, census.vectors);
 }
 
-// A walk that scores every node it meets, where this share of them match.
-Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, double share) {
-  // The k nearest matches lie among about k / share nearest nodes.
-  const double bridges = std::min(kMaxBridges, k * (1 / share - 1));
+uint32_t PoolOf(double ef) { return std::lround(std::min<double>(ef, kMaxEf)); }
+
+// Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
+float MarginAround(double nodes, float scale) {
+  return std::sqrt(std::sqrt(std::min(1.0, kMinWatchedMatches / nodes))) *
+         std::pow(scale, scale < 1 ? kLowMarginPower : kHighMarginPower);
+}
+
+// The next three leave out the bridges, and what follows from the size of the pool.
+Effort CautiousEffort(const Census& census, const SearchOptions& options, uint32_t k,
+                      double share) {
   // Within a distance there may be far fewer than k matches, and the reach finds out how many.
   const uint32_t expected = options.max_distance ? std::min(k, kMinEf) : k;
-  Route walk = {census.filtered ? Plan::kFilteredWalk : Plan::kWalk};
-  Effort& effort = walk.effort;
-  effort.k = k;
-  effort.from_starts = true;
   const uint32_t usual_ef = (kMinEf + expected * 3 / 2) * (census.dot ? kDotEfFactor : 1);
-  effort.ef = std::max(options.ef.value_or(usual_ef), expected) + bridges;
-  effort.capacity = std::max(kMinCapacity, kCapacityPerEf * std::max(effort.ef, k));
-  effort.upper_ef = options.ef ? 1 + *options.ef / kEfPerUpperEf : kUpperEf;
+  const double nodes = (options.max_distance ? kMinWatchedMatches : k) / share;
+  return {.k = k,
+          .ef = std::max(options.ef.value_or(PoolOf(usual_ef * census.level.scale)), expected),
+          .margin = kMargin * MarginAround(nodes, census.level.scale),
+          .patience = kPatience,
+          .widen = !census.filtered,
+          .upper_ef = kUpperEf,
+          .upper_margin = kUpperMargin};
+}
+
+Effort FixedEffort(const Census& census, const SearchOptions& options, uint32_t k, double share) {
+  Effort effort = CautiousEffort(census, options, k, share);
   // Under a filter, no fixed pool says how far away the matches are, so the margins stay.
-  if (!options.ef || census.filtered) {
-    effort.upper_margin = kUpperMargin;
-    effort.patience = kPatience;
-    effort.widen = !census.filtered;
-    // Many near nodes lend each other links, so a larger neighbourhood needs less of a margin.
-    const double nodes = (options.max_distance ? kMinWatchedMatches : k) / share;
-    effort.margin = kMargin * std::pow(std::min(1.0, kMinWatchedMatches / nodes), 0.25);
-  }
-  walk.cost = effort.ef * kScoresPerHop * kWalkScoreCost + census.pending;
-  return walk;
+  if (!census.filtered) effort = {.k = k, .ef = effort.ef};
+  effort.upper_ef = 1 + *options.ef / kEfPerUpperEf;
+  return effort;
+}
+
+// Every setting moves with the scale without a jump, so recall can be interpolated between scales.
+Effort MeasuredEffort(const Census& census, uint32_t k, double share) {
+  const float scale = census.level.scale;
+  const double ef = 1 + k * kLeastEfPerHit + scale * (kMinEf + k * (1.5 - kLeastEfPerHit));
+  const uint32_t watched = std::max(k, std::min(kMinWatchedMatches, PoolOf(ef)));
+  Effort effort = {.k = watched,
+                   .ef = std::max(PoolOf(ef), watched),
+                   .margin = kMeasuredMargin * MarginAround(watched / share, scale),
+                   .error_share = std::min(1.0F, scale),
+                   .upper_ef = scale > 1 ? kUpperEf : 1,
+                   .upper_margin = kUpperMargin * std::min(1.0F, scale)};
+  // Below ef = k, only the best of the hits are expanded. Above, the limit soon ceases to matter.
+  const double excess = std::max(1.0, ef / k);
+  if (!census.filtered) effort.breadth = PoolOf(ef * excess * excess);
+  return effort;
+}
+
+uint64_t WalkCost(const Census& census, const Effort& effort, double hop_cost) {
+  const uint32_t hops = effort.ef + (census.level.measured ? kHopsInMargin : 0);
+  return hops * hop_cost * kScoresPerHop * kWalkScoreCost + census.pending;
+}
+
+// A walk that scores every node it meets, where this share of them match.
+Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, double share) {
+  Effort effort = options.ef              ? FixedEffort(census, options, k, share)
+                  : census.level.measured ? MeasuredEffort(census, k, share)
+                                          : CautiousEffort(census, options, k, share);
+  // The k nearest matches lie among about k / share nearest nodes.
+  effort.ef += std::min(kMaxBridges, effort.k * (1 / share - 1));
+  effort.capacity = std::max(kMinCapacity, kCapacityPerEf * std::max(effort.ef, effort.k));
+  effort.from_starts = true;
+  effort.hidden = census.hidden;
+  return {census.filtered ? Plan::kFilteredWalk : Plan::kWalk, effort, WalkCost(census, effort, 1)};
 }
 
 Route PlanLeaps(const Census& census, const SearchOptions& options, uint32_t k) {
   Route walk = PlanWalk(census, options, k, /*share=*/1);
-  walk.effort.leap = true;
-  walk.effort.ef *= kLeapEffortShare;
-  walk.effort.margin *= kLeapEffortShare;
-  walk.effort.patience *= kLeapEffortShare;
-  walk.cost = walk.effort.ef * kLeapCost * kScoresPerHop * kWalkScoreCost + census.pending;
+  Effort& effort = walk.effort;
+  effort.leap = true;
+  effort.ef = std::max<uint32_t>(effort.ef * kLeapEffortShare, std::min(effort.ef, effort.k));
+  effort.margin *= kLeapEffortShare;
+  effort.patience *= kLeapEffortShare;
+  walk.cost = WalkCost(census, effort, kLeapCost);
   return walk;
 }
 
@@ -95,8 +145,9 @@ Route PlanLeaps(const Census& census, const SearchOptions& options, uint32_t k) 
 Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k) {
   if (options.exact) return {Plan::kExact, {}, static_cast<uint64_t>(census.matches * kExactCost)};
   const Route scan = {Plan::kScan, {}, ScanCost(census)};
-  if (!options.ef) k = std::max(k, kMinWatchedMatches);
+  if (!options.ef && !census.level.measured) k = std::max(k, kMinWatchedMatches);
   if (!census.has_graph || census.matches <= k) return scan;
+  if (census.level.scale > EffortLevel::kMaxScale) return scan;
   const double share = static_cast<double>(census.matches) / census.vectors;
   Route walk = PlanWalk(census, options, k, std::max(share, census.local_share.value_or(0) / 2));
   if (options.ef) return walk;
@@ -122,6 +173,11 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   if (walk.cost + kProbeCost >= budget) return scan;
   walk.effort.max_scores = (budget - kProbeCost) / kWalkScoreCost;
   return walk;
+}
+
+bool MayWalk(Census census, uint32_t k) {
+  census.level = {EffortLevel::kMinScale, /*measured=*/true};
+  return PlanSearch(census, {}, k).plan != Plan::kScan;
 }
 
 bool ScanIsAffordable(const Census& census, uint64_t scored) {

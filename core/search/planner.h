@@ -8,6 +8,18 @@
 
 namespace sixhop {
 
+// How hard a walk tries, unless the search names a fixed ef.
+struct EffortLevel {
+  static constexpr float kMinScale = 1.0F / 16;
+  static constexpr float kMaxScale = 64;
+
+  // The pool grows in proportion, and the margin more slowly. Above kMaxScale, the search scans.
+  float scale = 1;
+  // Without a measurement of its recall, a walk adds safeguards for odd data, which cost more than
+  // they gain on the usual kind.
+  bool measured = false;
+};
+
 // What the planner knows of a collection and a filter.
 struct Census {
   uint64_t vectors = 0;
@@ -19,6 +31,10 @@ struct Census {
   bool dot = false;
   // The share of matches among the nodes around the query, once a probe has found it out.
   std::optional<double> local_share;
+  EffortLevel level;
+  // A node of the base layer alone, for walks to do without. Its own links would lead a search for
+  // its vector straight to the answers.
+  Slot hidden = kNoSlot;
 };
 
 struct Route {
@@ -30,6 +46,9 @@ struct Route {
 
 // Picks the cheapest route that finds the `k` nearest matches. A pure function.
 Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k);
+
+// Whether the search walks at some level of effort.
+bool MayWalk(Census census, uint32_t k);
 
 // A query may be so hard that a walk cannot vouch for its answer. Whether a scan should then follow
 // a walk that scored this many nodes.

@@ -39,5 +39,21 @@ TEST(PlannerTest, AFixedPoolHoldsAtLeastKAndHasNoMargin) {
   EXPECT_EQ(effort.margin, 0);
 }
 
+TEST(PlannerTest, EffortGrowsWithTheLevelFromBelowKToAScan) {
+  Census census = Million();
+  census.level = {EffortLevel::kMinScale, /*measured=*/true};
+  Effort before = PlanSearch(census, {}, 100).effort;
+  EXPECT_LT(before.breadth, 50);
+  while ((census.level.scale *= 1.1F) < 16) {
+    const Effort effort = PlanSearch(census, {}, 100).effort;
+    EXPECT_GE(effort.ef, before.ef);
+    EXPECT_GT(effort.breadth, before.breadth - 1);
+    EXPECT_GT(effort.margin, before.margin);
+    before = effort;
+  }
+  census.level.scale = 2 * EffortLevel::kMaxScale;
+  EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kScan);
+}
+
 }  // namespace
 }  // namespace sixhop

@@ -1,0 +1,41 @@
+// Compares searches with their exact answers.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/diagnostics/calibration.h"
+#include "core/search/searcher.h"
+
+namespace sixhop {
+
+// The share of `truth` that was found. A hit as near as the last true one counts, so ties cost
+// nothing. 1 if there was nothing to find.
+double RecallOf(std::span<const Neighbour> found, std::span<const Neighbour> truth);
+
+// The slot as Census::hidden, or kNoSlot if walks cannot do without it.
+Slot SlotToHide(const Graph& graph, Slot slot);
+
+struct Question {
+  // A stored vector as a stand-in for a new query: neither the answer nor the walk has its point.
+  static Question OfStored(const SearchSpace& space, Slot slot);
+
+  std::vector<float> vector;
+  Slot excluded = kNoSlot;
+  Slot hidden = kNoSlot;
+  std::optional<EffortLevel> level;  // Asks for the recall at this level.
+  bool climb = true;                 // Asks for the misses at every rung.
+};
+
+struct Finding {
+  std::optional<double> recall;
+  std::optional<Misses> misses;  // Absent, too, if the search scans at every rung.
+};
+
+// One finding for each question. Runs on the calling thread.
+absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t k,
+                                             std::span<const Question> questions,
+                                             const Cancellation& cancellation);
+
+}  // namespace sixhop

@@ -1,0 +1,59 @@
+// From what searches missed at each level of effort, to the level that a target recall needs.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/search/planner.h"
+
+namespace sixhop {
+
+// The ladder of efforts that are measured. Each rung has twice the scale of the one below.
+inline constexpr size_t kRungs = 11;
+static_assert(EffortLevel::kMinScale * (1 << (kRungs - 1)) == EffortLevel::kMaxScale);
+// A fraction lies between two rungs.
+EffortLevel LevelAt(float rung);
+
+// At each rung, the share of the true neighbours that a search misses.
+using Misses = std::array<float, kRungs>;
+
+// The least level at which `misses` meet the target, or one that scans.
+EffortLevel LevelFor(const Misses& misses, float target_recall);
+// The level for a target about which nothing was measured. It errs towards effort.
+EffortLevel CautiousLevel(float target_recall);
+
+// Sums over the misses of some queries.
+struct Evidence {
+  void Add(const Misses& misses);
+  Evidence& operator+=(const Evidence& other);
+  // Whether queries could have given these sums.
+  bool IsValid() const;
+
+  float count = 0;
+  Misses sums{};
+  Misses squares{};
+  // Of one figure for each query, which tells harder traffic from easier.
+  float hardness_sum = 0;
+  float hardness_squares = 0;
+};
+
+// What is known of one kind of search on one graph. Stored points stand in for queries at first.
+// Live queries join them where they are alike, and replace them where they are not.
+struct RecallCurve {
+  static constexpr size_t kMaxLiveBlocks = 64;
+
+  void AddLive(const Misses& misses);
+  // Forgets the graph. If live queries were harder than stored points, that is remembered until
+  // enough new ones have come.
+  void Outdate();
+  // The misses to expect, with a margin for the size of the sample. Absent with too few queries.
+  std::optional<Misses> Bound() const;
+
+  Evidence stored;
+  std::vector<Evidence> live;  // The latest queries in blocks, oldest first.
+  Evidence outdated;
+};
+
+}  // namespace sixhop

@@ -1,0 +1,111 @@
+#include "core/engine/tuning.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+namespace sixhop {
+namespace {
+
+// Each class of filters passes half as much as the one before. One bound is where leaps begin.
+constexpr double kFirstClassShare = 0.6;
+constexpr uint8_t kShareClasses = 7;
+// Past this age, a measurement may only raise the cautious effort.
+constexpr double kMaxTrustedAge = 0.5;
+constexpr double kMaxMomentsAge = 0.02;
+// A smaller collection is its own sample.
+constexpr uint64_t kMinMomentsVectors = 256;
+// How many hits lie within a max_distance is unknown, so such a search goes by this k.
+constexpr uint32_t kRangeK = 10;
+
+}  // namespace
+
+SearchKind SearchKind::Of(uint32_t k, const Census& census) {
+  // Two classes for each doubling of k.
+  SearchKind kind = {static_cast<uint8_t>(std::bit_width(uint64_t{k} * k))};
+  if (!census.filtered) return kind;
+  double least = kFirstClassShare * census.vectors;
+  for (kind.share_class = 1; kind.share_class < kShareClasses && census.matches < least;
+       least /= 2) {
+    ++kind.share_class;
+  }
+  return kind;
+}
+
+double Vintage::Age(const View& view) const {
+  if (view.graph_generation != graph_generation || vector_count == 0) {
+    return std::numeric_limits<double>::infinity();
+  }
+  // A search may hold a view from before the measurement.
+  const auto changes = static_cast<int64_t>(view.vector_changes - vector_changes);
+  return std::abs(static_cast<double>(changes)) / vector_count;
+}
+
+EffortLevel Tuning::Level(const View& view, const Census& census, const SearchOptions& options) {
+  const float target = options.target_recall.value_or(view.options.target_recall);
+  const uint32_t k = options.max_distance ? std::min(options.k, kRangeK) : options.k;
+  if (target == 1 || census.vectors < kMinMeasuredVectors) return CautiousLevel(target);
+  const SearchKind kind = SearchKind::Of(k, census);
+
+  std::unique_lock lock(mutex_);
+  Entry& found = entries_[kind];
+  const Entry entry = found;
+  const bool wishes =
+      !entry.wished && options.filter.size() <= kMaxFilterBytes && MayWalk(census, k);
+  if (wishes) {
+    found.wished = true;
+    wishes_.push_back({kind, k, std::string(options.filter)});
+  }
+  lock.unlock();
+  if (wishes) on_wish_();
+
+  if (!entry.bound) return CautiousLevel(target);
+  const EffortLevel level = LevelFor(*entry.bound, target);
+  if (!options.max_distance && entry.vintage.Age(view) <= kMaxTrustedAge) return level;
+  return {std::max(level.scale, CautiousLevel(target).scale)};
+}
+
+std::shared_ptr<const Moments> Tuning::MomentsOf(const View& view) {
+  if (view.vector_count < kMinMomentsVectors) return nullptr;
+  std::unique_lock lock(mutex_);
+  if (moments_vintage_.Age(view) <= kMaxMomentsAge) return moments_;
+  const bool wanted = std::exchange(wants_moments_, true);
+  lock.unlock();
+  if (!wanted) on_moments_wanted_();
+  return nullptr;
+}
+
+std::vector<Tuning::Wish> Tuning::TakeWishes() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(wishes_, {});
+}
+
+void Tuning::Publish(SearchKind kind, const std::optional<Misses>& bound, const Vintage& vintage,
+                     bool complete) {
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[kind];
+  entry.wished = entry.wished || complete;
+  if (!bound) return;
+  entry.bound = bound;
+  entry.vintage = vintage;
+}
+
+void Tuning::Reopen(SearchKind kind) {
+  const std::lock_guard lock(mutex_);
+  entries_[kind].wished = false;
+}
+
+bool Tuning::wants_moments() const {
+  const std::lock_guard lock(mutex_);
+  return wants_moments_;
+}
+
+void Tuning::PublishMoments(std::shared_ptr<const Moments> moments, const Vintage& vintage) {
+  const std::lock_guard lock(mutex_);
+  moments_.swap(moments);
+  moments_vintage_ = vintage;
+  wants_moments_ = false;
+}
+
+}  // namespace sixhop
