@@ -96,7 +96,7 @@ DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
 }
 
 std::vector<Service> AllServices() {
-  return {CollectionService(), PointService(), SearchService()};
+  return {CollectionService(), PointService(), SearchService(), DiagnosticsService()};
 }
 
 struct Server::Parts {

@@ -198,5 +198,6 @@ inline Method WithoutLoad(Method method) {
 Service CollectionService();
 Service PointService();
 Service SearchService();
+Service DiagnosticsService();
 
 }  // namespace sixhop::server

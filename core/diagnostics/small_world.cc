@@ -1,0 +1,142 @@
+#include "core/diagnostics/small_world.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "core/base/random.h"
+
+namespace sixhop {
+namespace {
+
+constexpr uint32_t kClusteringNodes = 2'000;
+// One for each bit of a word, so that a single pass spreads from all of them.
+constexpr uint32_t kPathSources = 64;
+
+struct Paths {
+  uint64_t count = 0;
+  uint64_t total_links = 0;
+};
+
+// Up to `count` different nodes.
+std::vector<uint32_t> DrawNodes(uint32_t size, uint32_t count, Random& random) {
+  std::vector<uint32_t> nodes(size);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  count = std::min(count, size);
+  for (uint32_t i = 0; i < count; ++i) std::swap(nodes[i], nodes[i + random.Below(size - i)]);
+  return {nodes.begin(), nodes.begin() + count};
+}
+
+// The shortest paths from each source to every other node that it reaches.
+absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t> sources,
+                                const Cancellation& cancellation) {
+  // Bit i stands for source i.
+  struct Visits {
+    uint64_t ever = 0;
+    uint64_t this_round = 0;
+  };
+  std::vector<Visits> visits(layer.size());
+  std::vector<uint32_t> touched;
+  const auto arrive = [&](uint32_t node, uint64_t from) {
+    from &= ~visits[node].ever;
+    if (from == 0) return;
+    if (visits[node].this_round == 0) touched.push_back(node);
+    visits[node].ever |= from;
+    visits[node].this_round |= from;
+  };
+  for (size_t i = 0; i < sources.size(); ++i) arrive(sources[i], uint64_t{1} << i);
+
+  Paths paths;
+  std::vector<std::pair<uint32_t, uint64_t>> frontier;
+  for (uint64_t links = 0; !touched.empty(); ++links) {
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    frontier.clear();
+    for (const uint32_t node : touched) {
+      frontier.emplace_back(node, std::exchange(visits[node].this_round, 0));
+    }
+    touched.clear();
+    for (const auto& [node, from] : frontier) {
+      paths.count += links > 0 ? std::popcount(from) : 0;
+      paths.total_links += links * std::popcount(from);
+      for (const uint32_t target : layer.links(node)) arrive(target, from);
+    }
+  }
+  return paths;
+}
+
+double Clustering(const LayerCopy& layer, std::span<const uint32_t> nodes) {
+  Bitset is_neighbour(layer.size());
+  double sum = 0;
+  size_t counted = 0;
+  for (const uint32_t node : nodes) {
+    const std::span<const uint32_t> neighbours = layer.links(node);
+    if (neighbours.size() < 2) continue;
+    for (const uint32_t neighbour : neighbours) is_neighbour.Set(neighbour);
+    double linked_pairs = 0;
+    for (const uint32_t neighbour : neighbours) {
+      linked_pairs += std::ranges::count_if(
+          layer.links(neighbour), [&](uint32_t other) { return is_neighbour.Test(other); });
+    }
+    for (const uint32_t neighbour : neighbours) is_neighbour.Reset(neighbour);
+    sum += linked_pairs / (neighbours.size() * (neighbours.size() - 1));
+    ++counted;
+  }
+  return counted == 0 ? 0 : sum / counted;
+}
+
+absl::StatusOr<SmallWorld> MeasureSmallWorld(const LayerCopy& layer, Random& random,
+                                             const Cancellation& cancellation) {
+  SIXHOP_ASSIGN_OR_RETURN(
+      const Paths paths,
+      FindPaths(layer, DrawNodes(layer.size(), kPathSources, random), cancellation));
+  return SmallWorld{Clustering(layer, DrawNodes(layer.size(), kClusteringNodes, random)),
+                    static_cast<double>(paths.total_links) / std::max<uint64_t>(paths.count, 1)};
+}
+
+// Leads each node's links to as many different other nodes, at random.
+void Rewire(LayerCopy& layer, Random& random) {
+  std::vector<uint32_t> last_linked_by(layer.size(), kNoSlot);
+  for (uint32_t node = 0; node < layer.size(); ++node) {
+    last_linked_by[node] = node;
+    for (size_t i = 0; i < layer.links(node).size(); ++i) {
+      uint32_t& target = layer.targets[layer.offsets[node] + i];
+      // A list that was copied in mid-change may repeat a target, and so outnumber the others.
+      if (i + 1 >= layer.size()) break;
+      do {
+        target = random.Below(layer.size());
+      } while (std::exchange(last_linked_by[target], node) == node);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<GraphLayer> MeasureLayer(LayerCopy layer, Slot entry, uint64_t seed,
+                                        const Cancellation& cancellation) {
+  GraphLayer out = {.node_count = layer.size(), .link_count = layer.targets.size()};
+  if (layer.size() == 0) return out;
+  std::vector<uint32_t> in_degrees(layer.size());
+  out.min_degree = kMaxLinks;
+  for (uint32_t node = 0; node < layer.size(); ++node) {
+    const uint32_t degree = layer.links(node).size();
+    out.min_degree = std::min(out.min_degree, degree);
+    out.max_degree = std::max(out.max_degree, degree);
+    for (const uint32_t target : layer.links(node)) ++in_degrees[target];
+  }
+  out.max_in_degree = std::ranges::max(in_degrees);
+
+  out.unreachable_count = layer.size();
+  if (const auto at = std::ranges::find(layer.slots, entry); at != layer.slots.end()) {
+    const uint32_t source = at - layer.slots.begin();
+    SIXHOP_ASSIGN_OR_RETURN(const Paths paths, FindPaths(layer, {&source, 1}, cancellation));
+    out.unreachable_count -= 1 + paths.count;
+  }
+
+  Random random(seed);
+  SIXHOP_ASSIGN_OR_RETURN(out.measured, MeasureSmallWorld(layer, random, cancellation));
+  Rewire(layer, random);
+  SIXHOP_ASSIGN_OR_RETURN(out.random, MeasureSmallWorld(layer, random, cancellation));
+  return out;
+}
+
+}  // namespace sixhop

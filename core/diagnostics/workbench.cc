@@ -1,0 +1,96 @@
+#include "core/diagnostics/workbench.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "core/search/exact_batch.h"
+
+namespace sixhop {
+namespace {
+
+constexpr size_t kQueriesPerExactBatch = 64;
+
+}  // namespace
+
+absl::Status Workbench::ForEach(size_t count,
+                                const std::function<absl::Status(size_t)>& work) const {
+  std::atomic<bool> failed = false;
+  absl::Status error;
+  threads.ParallelFor(count, 1, [&](size_t i) {
+    if (failed) return;
+    absl::Status status = cancellation.Check();
+    if (status.ok()) status = work(i);
+    if (!status.ok() && !failed.exchange(true)) error = status;
+  });
+  return error;
+}
+
+std::vector<Slot> Workbench::Sample(size_t count, uint64_t seed) const {
+  std::vector<std::pair<uint64_t, Slot>> drawn;
+  drawn.reserve(space.census.matches);
+  space.matches.slots->ForEach([&](Slot slot) {
+    const std::string_view id = space.points.id(slot);
+    drawn.emplace_back(XXH3_64bits_withSeed(id.data(), id.size(), seed), slot);
+  });
+  std::vector<Slot> sample(std::min(count, drawn.size()));
+  std::ranges::partial_sort(drawn, drawn.begin() + sample.size());
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = drawn[i].second;
+  return sample;
+}
+
+void Workbench::AppendPlace(Slot slot, std::vector<float>& places) const {
+  std::vector<float> buffer;
+  const std::span<const float> row = space.vectors.original(slot, buffer);
+  places.insert(places.end(), row.begin(), row.end());
+  if (metric() == Metric::kCosine) Normalise(std::span(places).last(row.size()));
+}
+
+absl::StatusOr<std::vector<AnsweredQuery>> AnswerQueries(const Workbench& bench,
+                                                         const QuerySet& queries, uint32_t depth) {
+  const size_t n = bench.dimension();
+  std::vector<AnsweredQuery> answered;
+  for (size_t begin = 0; begin < queries.vectors.size(); begin += n) {
+    const std::span<const float> vector = queries.vectors.subspan(begin, n);
+    answered.push_back({{vector.begin(), vector.end()}});
+  }
+  if (queries.vectors.empty()) {
+    std::vector<float> buffer;
+    for (const Slot slot :
+         bench.Sample(queries.sample_size.value_or(kDefaultSampleSize), queries.seed)) {
+      const std::span<const float> vector = bench.space.vectors.original(slot, buffer);
+      answered.push_back({{vector.begin(), vector.end()}, slot});
+    }
+  }
+
+  const size_t batches = (answered.size() + kQueriesPerExactBatch - 1) / kQueriesPerExactBatch;
+  SIXHOP_RETURN_IF_ERROR(bench.ForEach(batches, [&](size_t batch) -> absl::Status {
+    std::span<AnsweredQuery> part = std::span(answered).subspan(batch * kQueriesPerExactBatch);
+    part = part.first(std::min(part.size(), kQueriesPerExactBatch));
+    std::vector<float> vectors;
+    for (const AnsweredQuery& query : part) {
+      vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
+    }
+    SIXHOP_ASSIGN_OR_RETURN(auto answers, SearchExactly(bench.space, vectors, depth + 1, kInfinity,
+                                                        bench.cancellation));
+    for (size_t i = 0; i < part.size(); ++i) {
+      std::erase_if(answers[i], [&](const Neighbour& hit) { return hit.slot == part[i].own; });
+      answers[i].resize(std::min<size_t>(answers[i].size(), depth));
+      part[i].nearest = std::move(answers[i]);
+    }
+    return absl::OkStatus();
+  }));
+  return answered;
+}
+
+void Normalise(std::span<float> vector) {
+  double squared_length = 0;
+  for (const double component : vector) squared_length += component * component;
+  if (squared_length == 0) return;
+  const double gain = 1 / std::sqrt(squared_length);
+  for (float& component : vector) component = component * gain;
+}
+
+}  // namespace sixhop

@@ -1,0 +1,159 @@
+#include "core/diagnostics/workload.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/diagnostics/contrast_climber.h"
+#include "core/diagnostics/hardness.h"
+
+namespace sixhop {
+namespace {
+
+constexpr double kContrastTolerance = 0.01;
+// The work of a search changes in jumps, as its pool grows and its route turns.
+constexpr double kEmpiricalTolerance = 0.1;
+
+constexpr size_t kMaxStartPoints = 65'536;
+constexpr size_t kSamplePoints = 256;
+// After so many steps, a query tries no further start.
+constexpr size_t kMaxStepsPerQuery = 400;
+constexpr int kMaxVerificationsPerStart = 4;
+// A climb aims this far inside the tolerance, which leaves room for the sample's error.
+constexpr double kAimedShareOfTolerance = 0.25;
+
+// Towards an empirical hardness, contrast - 1 changes by a factor between these at a time.
+constexpr double kMinContrastChange = 1.05;
+constexpr double kMaxContrastChange = 1.4;
+constexpr int kMaxChangesPerStart = 30;
+
+// Makes one query: climbs from one start after another, and keeps the nearest that it came.
+class QueryMaker {
+ public:
+  QueryMaker(const Workbench& bench, const WorkloadRequest& request, std::span<const float> sample)
+      : bench_(bench),
+        request_(request),
+        by_contrast_(request.measure == WorkloadRequest::Measure::kRelativeContrast),
+        tolerance_(
+            request.tolerance.value_or(by_contrast_ ? kContrastTolerance : kEmpiricalTolerance)),
+        climber_(bench, sample, request.k) {}
+
+  absl::StatusOr<GeneratedQuery> Make(std::span<const Slot> starts, Random random) {
+    while (!done_ && climber_.step_count() < kMaxStepsPerQuery) {
+      start_ = starts[random.Below(starts.size())];
+      SIXHOP_RETURN_IF_ERROR(climber_.Start(start_, random));
+      SIXHOP_RETURN_IF_ERROR(by_contrast_ ? SeekContrast() : SeekEmpiricalHardness());
+    }
+    return Finish();
+  }
+
+ private:
+  struct Candidate {
+    AnsweredQuery query;
+    Slot start = kNoSlot;
+    double miss = kInfinity;
+    std::optional<double> mean_distance;  // Once it is verified.
+    std::optional<EmpiricalHardness> empirical;
+  };
+
+  double Miss(double value) const { return std::abs(std::log(value / request_.target)); }
+  bool IsWithin(double value, double share_of_tolerance = 1) const {
+    return Miss(value) <= std::log1p(share_of_tolerance * tolerance_);
+  }
+
+  // Keeps the climber's query if it is the nearest so far, or ends the work.
+  void Offer(double value, std::optional<double> mean_distance,
+             std::optional<EmpiricalHardness> empirical = std::nullopt) {
+    if (!done_ && best_.start != kNoSlot && Miss(value) >= best_.miss) return;
+    best_ = {climber_.query(), start_, Miss(value), mean_distance, empirical};
+  }
+
+  absl::Status SeekContrast() {
+    for (int i = 0; i < kMaxVerificationsPerStart && !done_; ++i) {
+      SIXHOP_ASSIGN_OR_RETURN(
+          const bool arrived,
+          climber_.ClimbTo(request_.target, kAimedShareOfTolerance * tolerance_));
+      if (!arrived) {
+        Offer(climber_.contrast(), std::nullopt);
+        break;
+      }
+      SIXHOP_ASSIGN_OR_RETURN(const double mean_distance, climber_.Verify());
+      done_ = IsWithin(climber_.contrast(), 2 * kAimedShareOfTolerance);
+      Offer(climber_.contrast(), mean_distance);
+    }
+    return absl::OkStatus();
+  }
+
+  // The work has no gradient, but it rises as the contrast falls. So the contrast is the handle.
+  absl::Status SeekEmpiricalHardness() {
+    for (int i = 0; i < kMaxChangesPerStart; ++i) {
+      SIXHOP_ASSIGN_OR_RETURN(
+          const EmpiricalHardness empirical,
+          FindEmpiricalHardness(bench_, climber_.query(), request_.k, request_.recall));
+      done_ = IsWithin(empirical.share);
+      Offer(empirical.share, std::nullopt, empirical);
+      const double excess = climber_.contrast() - 1;
+      if (done_ || excess <= 0) break;
+      const double change =
+          std::clamp(std::exp(Miss(empirical.share) / 3), kMinContrastChange, kMaxContrastChange);
+      const double goal =
+          1 + (empirical.share < request_.target ? excess / change : excess * change);
+      const double leeway = std::abs(std::log(goal / climber_.contrast())) / 2;
+      SIXHOP_ASSIGN_OR_RETURN(const bool arrived, climber_.ClimbTo(goal, leeway));
+      if (!arrived) break;
+    }
+    return absl::OkStatus();
+  }
+
+  // Whether the query is reached follows from the exact measures that it is returned with.
+  absl::StatusOr<GeneratedQuery> Finish() {
+    const SearchSpace& space = bench_.space;
+    if (!best_.mean_distance) {
+      SIXHOP_ASSIGN_OR_RETURN(best_.mean_distance, VerifyQuery(bench_, best_.query));
+    }
+    if (best_.empirical) {
+      SIXHOP_ASSIGN_OR_RETURN(
+          best_.empirical, FindEmpiricalHardness(bench_, best_.query, request_.k, request_.recall));
+    }
+    GeneratedQuery made = {
+        .vector = best_.query.vector,
+        .hardness = GeometryOf(bench_.metric(), best_.query, request_.k, *best_.mean_distance)};
+    made.hardness.id = space.points.id(best_.start);
+    made.hardness.empirical = best_.empirical;
+    made.reached = IsWithin(best_.empirical ? best_.empirical->share
+                                            : made.hardness.relative_contrast.value_or(0));
+    for (const Neighbour& neighbour : best_.query.truth(request_.k)) {
+      made.neighbor_ids.emplace_back(space.points.id(neighbour.slot));
+      made.neighbor_distances.push_back(neighbour.distance);
+    }
+    return made;
+  }
+
+  const Workbench& bench_;
+  const WorkloadRequest& request_;
+  const bool by_contrast_;
+  const double tolerance_;
+  ContrastClimber climber_;
+  Slot start_ = kNoSlot;
+  Candidate best_;
+  bool done_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<GeneratedQuery>> GenerateWorkload(const Workbench& bench,
+                                                             const WorkloadRequest& request) {
+  const std::vector<Slot> starts = bench.Sample(kMaxStartPoints, request.seed);
+  std::vector<float> sample;
+  for (size_t i = 0; i < std::min(kSamplePoints, starts.size()); ++i) {
+    bench.AppendPlace(starts[i], sample);
+  }
+  std::vector<GeneratedQuery> queries(request.count);
+  SIXHOP_RETURN_IF_ERROR(bench.ForEach(queries.size(), [&](size_t i) -> absl::Status {
+    const Random random(Random(request.seed).Next() ^ Random(request.offset + i).Next());
+    SIXHOP_ASSIGN_OR_RETURN(queries[i], QueryMaker(bench, request, sample).Make(starts, random));
+    return absl::OkStatus();
+  }));
+  return queries;
+}
+
+}  // namespace sixhop
