@@ -70,6 +70,11 @@ Command GetCommand();
 Command ScrollCommand();
 Command CountCommand();
 Command SearchCommand();
+Command RecallCommand();
+Command HardnessCommand();
+Command WorkloadCommand();
+Command GraphCommand();
+Command ReportCommand();
 Command CompletionCommand();
 
 }  // namespace sixhop::cli

@@ -37,6 +37,11 @@ Command RootCommand(GlobalFlags& flags) {
               ScrollCommand(),
               CountCommand(),
               SearchCommand(),
+              RecallCommand(),
+              HardnessCommand(),
+              WorkloadCommand(),
+              GraphCommand(),
+              ReportCommand(),
               CompletionCommand(),  // Last, since it is about the program and not the data.
           },
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/cli/formats/errors.h"
+#include "client/cli/formats/hdf5_handle.h"
 #include "client/cli/formats/matrix_source.h"
 #include "client/cli/formats/text.h"
 
@@ -15,25 +16,6 @@ namespace {
 // Holds the chunks that a block of rows crosses, so that each is decompressed once.
 constexpr size_t kChunkCacheBytes = size_t{256} << 20;
 constexpr size_t kChunkCacheSlots = 10'007;
-
-// Owns an HDF5 object of any kind.
-class Handle {
- public:
-  explicit Handle(hid_t id = H5I_INVALID_HID) : id_(id) {}
-  Handle& operator=(Handle&& other) noexcept {
-    std::swap(id_, other.id_);
-    return *this;
-  }
-  ~Handle() {
-    if (valid()) H5Idec_ref(id_);
-  }
-
-  bool valid() const { return id_ >= 0; }
-  hid_t operator*() const { return id_; }
-
- private:
-  hid_t id_;
-};
 
 // Empty unless the attribute is one string.
 std::string ReadTextAttribute(hid_t file, const char* name) {
