@@ -9,6 +9,8 @@ namespace sixhop {
 namespace {
 
 constexpr size_t kMembersPerTask = 512;
+// The upper layers only lead the way, so they are linked with a small pool.
+constexpr uint32_t kUpperEf = 32;
 // Its hash, factors and places in groups.
 constexpr size_t kOtherBytesPerMember = 128;
 
@@ -69,7 +71,7 @@ void BulkBuild::Run(Linker& linker, size_t task) {
       codes_.Encode(member, linker.vectors(), slot);
       hashes_[member] = codes_.Hash(member);
     } else if (phase_ == Phase::kRaise) {
-      if (linker.graph().level(slot) > 0 && distinct_.Test(member)) linker.Insert(slot);
+      if (linker.graph().level(slot) > 0 && distinct_.Test(member)) linker.Insert(slot, kUpperEf);
     } else if (phase_ == Phase::kAdmit) {
       Admit(linker, member);
     } else if (linker.graph().role(slot) == Graph::Role::kNode) {

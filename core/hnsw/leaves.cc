@@ -9,15 +9,18 @@
 namespace sixhop {
 namespace {
 
-constexpr size_t kMaxLeafMembers = 768;
+constexpr size_t kMaxLeafMembers = 512;
 constexpr size_t kOffersPerLeaf = 3;
-constexpr size_t kMembersPerFirstLeader = 400;
-constexpr size_t kMembersPerLeader = 256;
+constexpr size_t kMembersPerFirstLeader = 250;
+constexpr size_t kMembersPerLeader = 170;
 constexpr size_t kMembersPerPart = 4'092;
 // A group that keeps more than this share of its parent did not shrink.
 constexpr double kMaxChildShare = 0.9;
 
-size_t Fanout(int depth) { return depth == 0 ? 10 : depth == 1 ? 3 : 1; }
+// The groups that a member joins at each depth. Deeper, it joins one.
+constexpr std::array<size_t, 2> kFanouts = {12, 3};
+
+size_t Fanout(size_t depth) { return depth < kFanouts.size() ? kFanouts[depth] : 1; }
 
 // Moves a random choice of `count` members to the front.
 void Draw(Group& members, size_t count) {

@@ -85,7 +85,7 @@ void Linker::NoteChange(Slot slot) {
       .fetch_or(uint64_t{1} << (slot % 64), std::memory_order_relaxed);
 }
 
-void Linker::Insert(Slot slot) {
+void Linker::Insert(Slot slot, uint32_t ef) {
   std::unique_lock entry_lock(entry_mutex_);
   const Slot entry = graph_.entry();
   if (entry == kNoSlot) {
@@ -95,7 +95,7 @@ void Linker::Insert(Slot slot) {
   entry_lock.unlock();
   Work work(*this);
   const int top_layer = std::min(graph_.level(slot), graph_.level(entry));
-  FindNeighbours(work, slot, entry, top_layer, ef_construction_);
+  FindNeighbours(work, slot, entry, top_layer, ef);
 
   for (const Candidate& candidate : work->found[0]) {
     const Slot node = candidate.link.target();

@@ -19,7 +19,8 @@ class Linker {
       : graph_(graph), vectors_(vectors), ef_construction_(ef_construction) {}
 
   // Makes an absent slot a node, or a copy if a node with its vector is found.
-  void Insert(Slot slot);
+  void Insert(Slot slot) { Insert(slot, ef_construction_); }
+  void Insert(Slot slot, uint32_t ef);
   // Finds a node more neighbours, as if it were new.
   void Relink(Slot node);
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
-#include <vector>
 
+#include "core/base/aligned.h"
 #include "core/model/slot.h"
+#include "core/simd/kernels.h"
 
 namespace sixhop {
 
@@ -14,11 +14,17 @@ namespace sixhop {
 // does the work of HNSW's two heaps.
 class Pool {
  public:
+  Pool() = default;
+  Pool(const Pool&) = delete;
+
   // Keeps the best entries that fit, and marks them all as not expanded. Only the first `breadth`
   // will be offered for expansion.
   void Restart(size_t capacity, size_t breadth = SIZE_MAX) {
     breadth_ = breadth;
-    if (keys_.size() <= capacity) keys_.resize(capacity + 1);
+    if (storage_.size() < capacity + 2 * simd::kKeyMargin) {
+      storage_.resize(capacity + 2 * simd::kKeyMargin, INT64_MIN);
+      keys_ = storage_.data() + simd::kKeyMargin;
+    }
     capacity_ = capacity;
     size_ = std::min(size_, capacity);
     next_ = 0;
@@ -36,22 +42,12 @@ class Pool {
   // Returns the entry's rank. A full pool drops its last entry.
   size_t Insert(float score, Slot slot) {
     const int64_t key = int64_t{FlipIfNegative(std::bit_cast<int32_t>(score))} << 32 | slot << 1;
-    int64_t* place = keys_.data();
-    // A search without branches: they would be mispredicted half the time.
-    keys_[size_] = INT64_MAX;
-    for (size_t length = size_ + 1; length > 1;) {
-      const size_t half = length / 2;
-      place += half & -static_cast<size_t>(place[half - 1] < key);
-      length -= half;
-    }
-    const size_t rank = place - keys_.data();
-    std::memmove(place + 1, place, (size_ - rank) * sizeof(key));
-    *place = key;
+    const size_t rank = insert_key_(keys_, size_, key);
     size_ += static_cast<size_t>(size_ < capacity_);
     next_ = std::min(next_, rank);
     return rank;
   }
-  void DropLast() { --size_; }
+  void Truncate(size_t size) { size_ = size; }
 
   bool has_next() const { return next_ < std::min(size_, breadth_); }
   // The rank of the best entry that was not expanded.
@@ -69,7 +65,9 @@ class Pool {
   // Makes the bits of floats sort as signed integers, and is its own inverse.
   static int32_t FlipIfNegative(int32_t bits) { return bits ^ (bits >> 31 & INT32_MAX); }
 
-  std::vector<int64_t> keys_;  // score << 32 | slot << 1 | expanded, with one spare at the end.
+  decltype(simd::Kernels::insert_key) insert_key_ = simd::BestKernels().insert_key;
+  AlignedVector<int64_t> storage_;
+  int64_t* keys_ = nullptr;  // score << 32 | slot << 1 | expanded
   size_t capacity_ = 0;
   size_t breadth_ = 0;
   size_t size_ = 0;

@@ -7,7 +7,7 @@ namespace {
 
 // Above 1, a candidate is dropped only for a clearly better route. Without this slack, the links
 // inside a tight cluster would cover every link out of it by chance.
-constexpr float kCoverFactor = 1.1F;
+constexpr float kCoverFactor = 1.2F;
 // The near candidate whose score says how fine the comparisons must be.
 constexpr size_t kTypicalRank = 4;
 

@@ -6,7 +6,9 @@ namespace sixhop {
 namespace {
 
 // The first hops make large strides, and waiting for their scores is cheaper than a wrong turn.
-constexpr uint32_t kHopsBeforeOverlap = 4;
+constexpr uint32_t kHopsBeforeOverlap = 2;
+// Later, nearly every candidate is expanded in the end, and two at a time share their waits.
+constexpr uint32_t kHopsBeforePairs = 6;
 // Codes are too coarse where their error is this share of the scores that they must tell apart.
 constexpr float kMaxErrorShare = 0.4F;
 // A pool this many times k should reach past the error of the k-th score.
@@ -43,16 +45,16 @@ void Walker::DescendTo(int layer, uint32_t ef, float margin) {
 bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   effort_ = effort;
   matches_ = matches;
-  kth_ = reach_ = kInfinity;
+  kth_ = reach_ = effort.ceiling;
+  new_kth_ = effort.ceiling < kInfinity ? pool_.slot(0) : kNoSlot;
   pool_.Restart(effort.capacity, effort.breadth);
   visited_.Reset(limit_);
   screening_ = prefilter_ != nullptr && layer == 0 && !effort.leap && !scorer_->refined();
-  screened_.clear();
+  expanded_.clear();
   passed_over_.clear();
   gain_hops_.clear();
   best_matches_.Clear();
   best_matches_.Restart(effort.k);
-  if (effort.ceiling < kInfinity) SetKth(effort.ceiling, pool_.slot(0));
   for (size_t i = 0; i < pool_.size(); ++i) {
     visited_.Add(pool_.slot(i));
     if (pool_.score(i) < kth_) CountMatches(pool_.score(i), pool_.slot(i));
@@ -65,7 +67,7 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     ConsiderMet(seeds, visited_.size());
   }
   do {
-    if (!(effort.leap ? Leap() : screening_ ? StepScreened() : Step(layer))) return false;
+    if (!(effort.leap ? Leap() : Step(layer))) return false;
   } while (effort.patience > 0 && (Extend() || Widen()));
   return true;
 }
@@ -102,58 +104,45 @@ bool Walker::Widen() {
   return true;
 }
 
-bool Walker::Step(int layer) {
-  // While one hop's codes are on their way from memory, the hop before is scored.
-  size_t scored = visited_.size();
-  while (pool_.has_next() || scored < visited_.size()) {
-    if (scored > effort_.max_scores) return false;
-    size_t ready = visited_.size();
-    if (pool_.has_next()) Fetch(layer);
-    if (hops_[layer] <= kHopsBeforeOverlap) ready = visited_.size();
-    Consider(layer, visited_.between(scored, ready));
-    scored = ready;
-  }
-  return true;
+inline void Walker::Expand(int layer) {
+  ++hops_[layer];
+  const float score = pool_.score(pool_.next());
+  const Slot node = expanded_.emplace_back(score, pool_.Expand()).second;
+  screening_ ? prefilter_->Prefetch(node) : graph_->links(node, layer).Prefetch();
 }
 
-inline void Walker::Screen(float score, Slot node) {
+inline void Walker::Fetch(int layer, float score, Slot node) {
   const size_t before = visited_.size();
-  if (!prefilter_->Screen(node, score, threshold_, visited_)) {
-    visited_.AddNew(graph_->links(node, 0));
+  if (!screening_ || !prefilter_->Screen(node, score, threshold_, visited_)) {
+    visited_.AddNew(graph_->links(node, layer));
   }
   scorer_->Prefetch(visited_.between(before, visited_.size()));
 }
 
-bool Walker::StepScreened() {
-  // The threshold has risen since these were screened, so more of their neighbours pass.
+bool Walker::Step(int layer) {
   size_t scored = visited_.size();
-  for (const auto& [score, node] : screened_) Screen(score, node);
-  ConsiderMet(scored, visited_.size());
-  // While one hop's sketches and the codes of the hop before are on their way from memory, the hop
+  if (screening_) {
+    // The threshold has risen since these were screened, so more of their neighbours pass.
+    for (const auto& [score, node] : expanded_) Fetch(layer, score, node);
+    ConsiderMet(scored, visited_.size());
+    scored = visited_.size();
+  }
+  // While one round's links and the codes of the round before are on their way from memory, the round
   // before that is scored.
-  scored = visited_.size();
-  size_t done = screened_.size();
-  const size_t depth = 1;
-  const uint32_t first = 4;
-  while (pool_.has_next() || done < screened_.size() || scored < visited_.size()) {
+  size_t fetched = expanded_.size();
+  while (pool_.has_next() || fetched < expanded_.size() || scored < visited_.size()) {
     if (scored > effort_.max_scores) return false;
-    const bool overlap = hops_[0] >= first;
-    const bool expanded = pool_.has_next();
-    if (expanded) {
-      ++hops_[0];
-      const float score = pool_.score(pool_.next());
-      screened_.emplace_back(score, pool_.Expand());
-      if (depth > 0 || !overlap) prefilter_->Prefetch(screened_.back().second);
+    const uint32_t base_hops = layer == 0 ? hops_[0] : 0;
+    const bool overlap = base_hops >= kHopsBeforeOverlap;
+    const size_t awaited = expanded_.size();
+    if (pool_.has_next()) Expand(layer);
+    if (pool_.has_next() && base_hops >= kHopsBeforePairs) Expand(layer);
+    const size_t arriving = visited_.size();
+    for (const size_t end = overlap ? awaited : expanded_.size(); fetched < end; ++fetched) {
+      Fetch(layer, expanded_[fetched].first, expanded_[fetched].second);
     }
-    size_t ready = visited_.size();
-    if (done + (expanded && overlap ? depth : 0) < screened_.size()) {
-      Screen(screened_[done].first, screened_[done].second);
-      ++done;
-    }
-    if (depth == 0 && pool_.has_next()) prefilter_->Prefetch(pool_.slot(pool_.next()));
-    if (!overlap) ready = visited_.size();
-    Consider(0, visited_.between(scored, ready));
-    if (depth == 0 && pool_.has_next()) prefilter_->Prefetch(pool_.slot(pool_.next()));
+    const size_t ready = overlap ? arriving : visited_.size();
+    ConsiderMet(scored, ready);
     scored = ready;
   }
   return true;
@@ -178,20 +167,13 @@ bool Walker::Leap() {
       visited_.AddNew(graph_->links(visited_.between(i, found).front(), 0), likely);
     }
     scorer_->Prefetch(visited_.between(found, visited_.size()));
+    if (pool_.has_next()) graph_->links(pool_.slot(pool_.next()), 0).Prefetch();
     scored = found;
   }
   return true;
 }
 
-inline void Walker::Fetch(int layer) {
-  ++hops_[layer];
-  const size_t before = visited_.size();
-  visited_.AddNew(graph_->links(pool_.Expand(), layer));
-  scorer_->Prefetch(visited_.between(before, visited_.size()));
-  if (pool_.has_next()) graph_->links(pool_.slot(pool_.next()), layer).Prefetch();
-}
-
-inline void Walker::Consider(int layer, std::span<const Slot> slots) {
+inline void Walker::Consider(std::span<const Slot> slots) {
   float scores[kMaxLinks];
   uint8_t near[kMaxLinks];
   scorer_->Score(slots, scores);
@@ -212,17 +194,15 @@ inline void Walker::Consider(int layer, std::span<const Slot> slots) {
   for (size_t i = 0; i < near_count; ++i) {
     const float score = scores[near[i]];
     const Slot slot = slots[near[i]];
-    if (pool_.Insert(score, slot) <= pool_.next() + 2 && !screening_) {
-      graph_->links(slot, layer).Prefetch();
-    }
+    pool_.Insert(score, slot);
     if (score < kth_) CountMatches(score, slot);
   }
-  Trim();
+  if (near_count > 0) Trim();
 }
 
 void Walker::ConsiderMet(size_t begin, size_t end) {
   for (; begin < end; begin += kMaxLinks) {
-    Consider(0, visited_.between(begin, std::min(end, begin + kMaxLinks)));
+    Consider(visited_.between(begin, std::min(end, begin + kMaxLinks)));
   }
 }
 
@@ -237,21 +217,26 @@ inline void Walker::CountMatches(float score, Slot node) {
   }
   if (!gained) return;
   if (effort_.patience > 0) gain_hops_.push_back(hops_[0]);
-  if (best->size() >= effort_.k) SetKth(best->score(effort_.k - 1), best->slot(effort_.k - 1));
-}
-
-inline void Walker::SetKth(float score, Slot node) {
-  kth_ = reach_ = std::min(score, effort_.ceiling);
-  if (effort_.margin == 0) return;
-  reach_ += std::max(effort_.margin * scorer_->Gap(kth_, node),
-                     effort_.error_share * scorer_->Error(kth_, node));
+  if (best->size() < effort_.k) return;
+  kth_ = std::min(best->score(effort_.k - 1), effort_.ceiling);
+  new_kth_ = best->slot(effort_.k - 1);
 }
 
 inline void Walker::Trim() {
-  for (size_t i = pool_.size() - 1; i >= effort_.ef && pool_.score(i) > reach_; --i) {
-    if (effort_.patience > 0) passed_over_.emplace_back(pool_.score(i), pool_.slot(i));
-    pool_.DropLast();
+  if (const Slot node = std::exchange(new_kth_, kNoSlot); node != kNoSlot) {
+    reach_ = effort_.margin == 0
+                 ? kth_
+                 : kth_ + std::max(effort_.margin * scorer_->Gap(kth_, node),
+                                   effort_.error_share * scorer_->Error(kth_, node));
   }
+  size_t size = pool_.size();
+  if (effort_.patience == 0 && size >= effort_.ef && pool_.score(effort_.ef - 1) > reach_) {
+    size = effort_.ef;
+  }
+  for (; size > effort_.ef && pool_.score(size - 1) > reach_; --size) {
+    if (effort_.patience > 0) passed_over_.emplace_back(pool_.score(size - 1), pool_.slot(size - 1));
+  }
+  pool_.Truncate(size);
   const float last = pool_.score(pool_.size() - 1);
   threshold_ = pool_.size() < effort_.ef ? kInfinity : pool_.full() ? last : std::max(last, reach_);
 }

@@ -31,7 +31,10 @@ struct Matches {
   // Calls `visit` with the matches among a node and its copies, up to `limit` of them.
   template <class Visit>
   void ForEachAt(const Graph& graph, Slot node, size_t limit, Visit visit) const {
-    for (Slot slot = node; slot != kNoSlot && limit > 0; slot = graph.next_copy(slot)) {
+    // Most nodes have none, and a look at the chain would miss the cache.
+    const bool copies = (graph.may_have_copies(node / 64) >> (node % 64) & 1) != 0;
+    for (Slot slot = node; slot != kNoSlot && limit > 0;
+         slot = copies ? graph.next_copy(slot) : kNoSlot) {
       if (!Contains(slot)) continue;
       visit(slot);
       --limit;
@@ -116,24 +119,23 @@ class Walker {
   std::span<const uint32_t> hops() const { return {hops_, static_cast<size_t>(top_layer_) + 1}; }
 
  private:
-  // These expand nodes until the pool is spent, and return false if they gave up.
+  // Both expand nodes until the pool is spent, and return false if they gave up.
   bool Step(int layer);
-  bool StepScreened();
   bool Leap();
   // Raises ef and refills the pool, if the walk has not been patient enough.
   bool Extend();
   // Widens the margin once and refills the pool, if the best nodes are one tight group.
   bool Widen();
-  // Expands the best node, and starts loading the codes of its new neighbours.
-  void Fetch(int layer);
-  // The same for a node that has left the pool, through the prefilter.
-  void Screen(float score, Slot node);
+  // Takes the best candidate, and starts loading its links.
+  void Expand(int layer);
+  // Starts loading the codes of an expanded node's new neighbours.
+  void Fetch(int layer, float score, Slot node);
   // Scores the slots, and keeps those that beat the threshold.
-  void Consider(int layer, std::span<const Slot> slots);
+  void Consider(std::span<const Slot> slots);
   // The same for any number of slots, from the log of those that were met.
   void ConsiderMet(size_t begin, size_t end);
   void CountMatches(float score, Slot node);
-  void SetKth(float score, Slot node);
+  // Renews the reach, drops the nodes beyond it and ef, and renews the threshold.
   void Trim();
 
   const Graph* graph_ = nullptr;
@@ -149,9 +151,10 @@ class Walker {
   Pool best_matches_;
   Visited visited_;
   std::vector<std::pair<float, Slot>> passed_over_;  // By a patient walk, for Extend.
-  std::vector<std::pair<float, Slot>> screened_;
+  std::vector<std::pair<float, Slot>> expanded_;
   std::vector<uint32_t> gain_hops_;                  // When the k best matches changed.
   float kth_ = kInfinity;
+  Slot new_kth_ = kNoSlot;  // Its node, until the reach has followed.
   float reach_ = kInfinity;
   float threshold_ = kInfinity;  // A node must score below this to enter the pool.
   uint32_t hops_[Graph::kMaxLevel + 1] = {};

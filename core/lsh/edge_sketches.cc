@@ -10,7 +10,7 @@ using simd::kSketchLanes;
 EdgeSketches::EdgeSketches(std::shared_ptr<const Codebook> codebook, size_t degree)
     : codebook_(std::move(codebook)),
       lanes_((degree + kSketchLanes - 1) / kSketchLanes * kSketchLanes),
-      block_bytes_(kTargetBytes + SketchBlockBytes(*codebook_)),
+      block_bytes_(kTargetBytes + SketchBlockBytes(*codebook_, SketchUse::kWalk)),
       rows_(lanes_ / kSketchLanes * block_bytes_) {}
 
 void EdgeSketches::Set(const VectorTable& vectors, Slot node,

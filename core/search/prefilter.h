@@ -17,10 +17,10 @@ void Resketch(const EdgeSketches& sketches, const Graph& graph, const VectorTabl
 
 class EdgePrefilter final : public Prefilter {
  public:
-  // The arguments must outlive the search.
-  void Aim(const EdgeSketches& sketches, const Screener& screener) {
+  // The sketches must outlive the search.
+  void Aim(const EdgeSketches& sketches, const Codebook& codebook, const Projected& query) {
     sketches_ = &sketches;
-    screener_ = &screener;
+    screener_.Aim(codebook, query, SketchUse::kWalk);
   }
 
   void Prefetch(Slot node) const override { sketches_->Prefetch(node); }
@@ -31,7 +31,7 @@ class EdgePrefilter final : public Prefilter {
 
  private:
   const EdgeSketches* sketches_ = nullptr;
-  const Screener* screener_ = nullptr;
+  Screener screener_;
   uint64_t count_ = 0;
 };
 

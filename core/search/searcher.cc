@@ -28,9 +28,6 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
   diagnostics.plan = route.plan;
   const uint64_t sketches_before = prefilter_.count() + scanned_sketches_;
   scorer_.Aim(space.vectors, query);
-  if (route.plan != Plan::kExact && (space.vectors.sketched() || space.edge_sketches != nullptr)) {
-    screener_.Aim(space.vectors.codebook(), scorer_.query());
-  }
 
   bool answered = false;
   if (route.plan == Plan::kWalk || route.plan == Plan::kFilteredWalk) {
@@ -59,7 +56,7 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
 bool Searcher::WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
                           bool from_the_top) {
   const bool screened = space.edge_sketches != nullptr && space.edge_sketches->Fit(space.vectors);
-  if (screened) prefilter_.Aim(*space.edge_sketches, screener_);
+  if (screened) prefilter_.Aim(*space.edge_sketches, space.vectors.codebook(), scorer_.query());
   while (true) {
     if (from_the_top) {
       walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_,
@@ -133,6 +130,7 @@ absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
                                    const Cancellation& cancellation) {
   const std::span<const uint64_t> words = space.matches.slots->words();
   const bool screened = !exact && space.vectors.sketched();
+  if (screened) screener_.Aim(space.vectors.codebook(), scorer_.query(), SketchUse::kScan);
   slots_.resize(kScanBlockSlots + 64);
   size_t block = screened ? kFirstScreenedBlockSlots : kScanBlockSlots;
   for (size_t word = 0; word < words.size(); block = std::min(2 * block, kScanBlockSlots)) {

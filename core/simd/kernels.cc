@@ -13,6 +13,7 @@
 
 #include "core/simd/codes-inl.h"
 #include "core/simd/floats-inl.h"
+#include "core/simd/keys-inl.h"
 #include "core/simd/sketches-inl.h"
 #include "core/simd/tiles-inl.h"
 
@@ -42,6 +43,7 @@ const Kernels* Table() {
       .sketch = Sketch,
       .tabulate = Tabulate,
       .screen = Screen,
+      .insert_key = InsertKey,
   };
   return &kKernels;
 }

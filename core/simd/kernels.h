@@ -1,5 +1,5 @@
 // The arithmetic on vectors and codes. Each kernel is written once, and compiled for every
-// instruction set. Pointers need no alignment.
+// instruction set. Pointers need no alignment, unless a kernel says so.
 #pragma once
 
 #include <cstddef>
@@ -99,6 +99,8 @@ struct SketchQuery {
   float step;
 };
 
+inline constexpr size_t kKeyMargin = 8;
+
 struct Kernels {
   std::string_view target;
 
@@ -145,6 +147,10 @@ struct Kernels {
   // A bit for each lane of the block where offset + slope * (<signs, query> + allowance) is at most
   // `limit`.
   uint32_t (*screen)(const SketchQuery& query, const uint8_t* block, float allowance, float limit);
+
+  // Inserts a key among sorted ones that differ from it, and returns its rank. `keys` starts at a
+  // cache line, after kKeyMargin keys of the lowest value, and has room for that many more.
+  size_t (*insert_key)(int64_t* keys, size_t size, int64_t key);
 };
 
 // The kernels of every instruction set that this CPU has, the fastest first.

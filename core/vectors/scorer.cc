@@ -31,7 +31,10 @@ void Scorer::Begin(const VectorTable& table, bool for_links) {
   table_ = &table;
   refined_ = false;
   centre_measure_ = 0;
-  bytes_.resize(table.codebook().coordinates());
+  if (const size_t coordinates = table.codebook().coordinates(); bytes_.size() != coordinates) {
+    bytes_.resize(coordinates);
+    spread_ = kDeviations / std::sqrt(static_cast<float>(coordinates));
+  }
   switch (table.codebook().metric()) {
     case Metric::kL2:
       space_ = Space::kEuclidean;
@@ -150,13 +153,12 @@ float Scorer::ScoreOf(float distance) const {
 
 float Scorer::Slack(float score) const {
   if (refined_) return 0;
-  const float spread = kDeviations / std::sqrt(static_cast<float>(bytes_.size()));
-  if (space_ == Space::kDot) return spread * kCodeError * query_.norm;
+  if (space_ == Space::kDot) return spread_ * kCodeError * query_.norm;
   // A code's error is orthogonal to its vector, so only the rest of the query meets it, and that is
   // no longer than their distance.
   const float across = std::min(std::sqrt(std::max(score, 0.0F)), query_.norm);
   // The query's own error is orthogonal too, and at worst meets the whole of the code's.
-  const float slack = 2 * kCodeError * (spread * across + kByteError * query_.norm);
+  const float slack = 2 * kCodeError * (spread_ * across + kByteError * query_.norm);
   return slack * query_.norm > kSharedErrorShare * score ? 2 * slack : slack;
 }
 

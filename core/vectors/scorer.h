@@ -103,6 +103,7 @@ class Scorer {
   std::vector<float> buffer_;
   AlignedVector<int8_t> bytes_;
   simd::ByteQuery byte_query_{};
+  float spread_ = 0;           // The share of an error that may lie along a given direction.
   double centre_measure_ = 0;  // Under dot, the part of every measure that scores leave out.
   float weight_ = 1;           // The query's, under the inversion.
   Counts counts_;

@@ -10,8 +10,9 @@
 namespace sixhop {
 namespace {
 
-constexpr size_t kLongestSketchBits = 1'024;
-static_assert(kLongestSketchBits <= simd::kMaxSketchBits);
+constexpr size_t kWalkBits = 256;
+constexpr size_t kScanBits = 1'024;
+static_assert(kScanBits <= simd::kMaxSketchBits);
 // Of the tables and the factors, as a share of the query's norm.
 constexpr float kRoundingError = 0.03F;
 
@@ -19,8 +20,8 @@ uint32_t UpperHalf(float value) { return (std::bit_cast<uint32_t>(value) + 0x800
 
 }  // namespace
 
-size_t SketchBits(const Codebook& codebook) {
-  return std::min(codebook.coordinates(), kLongestSketchBits);
+size_t SketchBits(const Codebook& codebook, SketchUse use) {
+  return std::min(codebook.coordinates(), use == SketchUse::kWalk ? kWalkBits : kScanBits);
 }
 
 // A step e from x changes the product with a query q by <e, q>. With signs s, that is about
@@ -30,7 +31,7 @@ void WriteSketch(const Codebook& codebook, const Code* from, Code to, uint8_t* b
   const Code start = from != nullptr ? *from : Code{to.halves, {}};
   const simd::SketchSums sums = simd::BestKernels().sketch(
       {start.halves, start.factors.scale}, {to.halves, to.factors.scale}, codebook.coordinates(),
-      SketchBits(codebook), block + simd::kSketchFactorBytes + simd::SketchByte(lane));
+      SketchBits(codebook, from != nullptr ? SketchUse::kWalk : SketchUse::kScan), block + simd::kSketchFactorBytes + simd::SketchByte(lane));
   const float slope = sums.absolute_sum > 0 ? sums.squared_length / sums.absolute_sum : 0;
   const float lengthening =
       (to.factors.norm - start.factors.norm) * (to.factors.norm + start.factors.norm);
@@ -47,8 +48,8 @@ void ClearSketch(uint8_t* block, size_t lane) {
   std::memcpy(block + lane * sizeof(infinite_offset), &infinite_offset, sizeof(infinite_offset));
 }
 
-void Screener::Aim(const Codebook& codebook, const Projected& query) {
-  const size_t bits = SketchBits(codebook);
+void Screener::Aim(const Codebook& codebook, const Projected& query, SketchUse use) {
+  const size_t bits = SketchBits(codebook, use);
   tables_.resize(4 * bits);
   const float step = kernels_.tabulate(query.direction.data(), bits, tables_.data());
   query_ = {tables_.data(), bits, step * query.norm};

@@ -14,15 +14,20 @@ struct Code {
   simd::CodeFactors factors;
 };
 
-size_t SketchBits(const Codebook& codebook);
+// A scan must miss nothing, so its sketches are long. A walk meets a near node by many edges, and
+// longer sketches would cost it more to load than they save.
+enum class SketchUse { kScan, kWalk };
+
+size_t SketchBits(const Codebook& codebook, SketchUse use);
 // See simd::kSketchLanes.
-inline size_t SketchBlockBytes(const Codebook& codebook) {
-  return simd::kSketchFactorBytes + simd::kSketchLanes * SketchBits(codebook) / 8;
+inline size_t SketchBlockBytes(const Codebook& codebook, SketchUse use) {
+  return simd::kSketchFactorBytes + simd::kSketchLanes * SketchBits(codebook, use) / 8;
 }
 
-// Fills a lane of a block with the step from `from` to `to`, or from the centre if `from` is null.
-// Different lanes may be written concurrently.
+// Fills a lane of a block: for a walk with the step from `from` to `to`, and for a scan, where `from`
+// is null, with the step from the centre. Different lanes may be written concurrently.
 void WriteSketch(const Codebook& codebook, const Code* from, Code to, uint8_t* block, size_t lane);
+
 // Makes a lane pass no finite limit.
 void ClearSketch(uint8_t* block, size_t lane);
 
@@ -30,7 +35,7 @@ void ClearSketch(uint8_t* block, size_t lane);
 class Screener {
  public:
   // `query` is projected as a Scorer's is.
-  void Aim(const Codebook& codebook, const Projected& query);
+  void Aim(const Codebook& codebook, const Projected& query, SketchUse use);
 
   // The score of the centre.
   float centre_score() const { return dot_ ? 0 : norm_ * norm_; }

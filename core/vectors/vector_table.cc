@@ -7,7 +7,7 @@ VectorTable::VectorTable(std::shared_ptr<const Codebook> codebook, Originals ori
     : codebook_(std::move(codebook)),
       originals_(std::move(originals)),
       codes_(codebook_->coordinates() / 2),
-      sketches_(SketchBlockBytes(*codebook_)),
+      sketches_(SketchBlockBytes(*codebook_, SketchUse::kScan)),
       sketched_(sketched) {}
 
 absl::StatusOr<VectorTable> VectorTable::Create(std::shared_ptr<const Codebook> codebook,
