@@ -23,7 +23,7 @@ class ScratchFile {
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile();
 
-  // Takes the disk space for this many rows, or returns RESOURCE_EXHAUSTED. 
+  // Takes the disk space for this many rows, or returns RESOURCE_EXHAUSTED.
   absl::Status Reserve(size_t rows);
   // A failure shows when the row is read.
   void Write(size_t row, std::span<const float> values) const;

@@ -62,8 +62,9 @@ Bitset Contents::Evaluate(const Filter& filter, const View& newest) const {
   });
 }
 
-absl::StatusOr<std::unique_ptr<Contents>> Contents::Renumbered(
-    std::span<const Slot> old_slots, std::span<const Slot> new_slots, VectorTable table) const {
+absl::StatusOr<std::unique_ptr<Contents>> Contents::Renumbered(std::span<const Slot> old_slots,
+                                                               std::span<const Slot> new_slots,
+                                                               VectorTable table) const {
   auto copy = std::make_unique<Contents>(std::move(table));
   SIXHOP_RETURN_IF_ERROR(copy->vectors.Grow(old_slots.size()));
   SIXHOP_RETURN_IF_ERROR(copy->Grow(old_slots.size()));

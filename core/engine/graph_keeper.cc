@@ -165,15 +165,14 @@ absl::Status GraphKeeper::RenewSketches(const View& view) {
 bool GraphKeeper::CanBuildInBulk(const View& view) const {
   const EngineOptions& options = context_.engine_options;
   return view.vector_count >= options.min_bulk_vectors &&
-         (!options.has_spare_memory ||
-          options.has_spare_memory(BulkBuild::MemoryBytes(view.vector_count, view.vectors.codebook())));
+         (!options.has_spare_memory || options.has_spare_memory(BulkBuild::MemoryBytes(
+                                           view.vector_count, view.vectors.codebook())));
 }
 
 void GraphKeeper::BeginRebuild(const View& view, bool with_pending) {
   std::vector<Slot> slots = view.searchable->Members();
-  std::erase_if(slots, [&](Slot slot) {
-    return !with_pending && graph_.role(slot) == Graph::Role::kAbsent;
-  });
+  std::erase_if(
+      slots, [&](Slot slot) { return !with_pending && graph_.role(slot) == Graph::Role::kAbsent; });
   rebuild_ = {Graph(view.options.m), with_pending};
   if (!slots.empty() && CanBuildInBulk(view)) {
     rebuild_->bulk = std::make_unique<BulkBuild>(std::move(slots), view.vectors.codebook());

@@ -96,9 +96,9 @@ absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
     }
   }
   SIXHOP_ASSIGN_OR_RETURN(
-      VectorTable table, VectorTable::Create(contents.vectors.shared_codebook(),
-                                             memory.view()->options,
-                                             context.engine_options.spill_folder));
+      VectorTable table,
+      VectorTable::Create(contents.vectors.shared_codebook(), memory.view()->options,
+                          context.engine_options.spill_folder));
   SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Contents> renumbered,
                           contents.Renumbered(old_slots, new_slots, std::move(table)));
   SIXHOP_ASSIGN_OR_RETURN(graph, graph.Renumbered(old_slots, new_slots));

@@ -79,7 +79,8 @@ std::vector<Slot> ShardMemory::TakeFree() {
   return reclaimer_.TakeFree();
 }
 
-void ShardMemory::PublishGraph(const Graph& graph, const std::optional<EdgeSketches>& sketches, std::span<const Slot> linked) {
+void ShardMemory::PublishGraph(const Graph& graph, const std::optional<EdgeSketches>& sketches,
+                               std::span<const Slot> linked) {
   Update([&](View& view) {
     view.graph = graph;
     view.edge_sketches = sketches;
@@ -87,7 +88,8 @@ void ShardMemory::PublishGraph(const Graph& graph, const std::optional<EdgeSketc
   });
 }
 
-void ShardMemory::PublishSweep(const Graph& graph, const std::optional<EdgeSketches>& sketches, const Bitset& swept) {
+void ShardMemory::PublishSweep(const Graph& graph, const std::optional<EdgeSketches>& sketches,
+                               const Bitset& swept) {
   std::vector<Slot> slots = swept.Members();
   Update([&](View& view) {
     view.graph = graph;
@@ -124,7 +126,8 @@ void ShardMemory::Replace(std::unique_ptr<Contents> contents, const Graph& graph
   contents_.swap(contents);
   Update([&](View& view) {
     reclaimer_ = {};
-    view = {std::move(points), graph, {}, view.options, reclaimer_.Advance(), {}, view.graph_generation};
+    view = {std::move(points),    graph, {}, view.options, reclaimer_.Advance(), {},
+            view.graph_generation};
     view.pending.Append(pending);
   });
 }

@@ -148,7 +148,8 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
 
   const bool linking = view.wants_graph() && view.pending.size() > 0;
   if (keeper_.rebuilding()) {
-    const bool link_turn = linking && !keeper_.rebuild_has_pending() && rebuild_turns_++ % kRebuildStepsPerLink == 0;
+    const bool link_turn =
+        linking && !keeper_.rebuild_has_pending() && rebuild_turns_++ % kRebuildStepsPerLink == 0;
     return stepped(link_turn ? keeper_.LinkPending(view) : keeper_.RebuildSome(view));
   }
   if (keeper_.SketchesAreStale(view)) return stepped(keeper_.RenewSketches(view));

@@ -36,7 +36,7 @@ struct View : PointSet {
   Graph graph;
   PendingQueue pending;
   CollectionOptions options;
-  std::shared_ptr<void> epoch;  // See Reclaimer.
+  std::shared_ptr<void> epoch;                // See Reclaimer.
   std::optional<EdgeSketches> edge_sketches;  // Of this graph.
   // Rises when walks change their character: with a new graph, and when `lsh` is switched.
   uint64_t graph_generation = 0;
@@ -44,8 +44,8 @@ struct View : PointSet {
   // Whether pending vectors get linked.
   bool wants_graph() const { return vector_count >= options.graph_threshold; }
 
-  // The pending vectors past which writes slow down. It grows with the graph, so that each bulk build
-  // of a long import at least doubles it.
+  // The pending vectors past which writes slow down. It grows with the graph, so that each bulk
+  // build of a long import at least doubles it.
   size_t PendingLimit(size_t at_least) const { return std::max(at_least, graph.size()); }
 
   Census CensusOf(uint64_t matches, bool filtered) const {
@@ -60,7 +60,12 @@ struct View : PointSet {
 
   // `matches` are `count` of the searchable slots.
   SearchSpace SpaceOf(Matches matches, uint64_t count, bool filtered) const {
-    return {points, vectors, graph, pending.slots(), matches, CensusOf(count, filtered),
+    return {points,
+            vectors,
+            graph,
+            pending.slots(),
+            matches,
+            CensusOf(count, filtered),
             edge_sketches ? &*edge_sketches : nullptr};
   }
 

@@ -10,10 +10,10 @@
 
 namespace sixhop {
 
-// Links many vectors into an empty graph at once, in short steps on all cores. Matrix products offer
-// each its near neighbours, from which it chooses as an inserted node does. Those edges are all
-// short, so the nodes of the upper layers are inserted as usual, and keep the long links that they
-// get. Vectors that codes cannot tell from their neighbours are left over, to be inserted.
+// Links many vectors into an empty graph at once, in short steps on all cores. Matrix products
+// offer each its near neighbours, from which it chooses as an inserted node does. Those edges are
+// all short, so the nodes of the upper layers are inserted as usual, and keep the long links that
+// they get. Vectors that codes cannot tell from their neighbours are left over, to be inserted.
 //
 // No reader may see the graph, and the slots' vectors must stay as they are, until it is done.
 class BulkBuild {

@@ -93,12 +93,11 @@ void Split::Assign(size_t part) {
   const size_t begin = part * kMembersPerPart;
   const size_t size = std::min(kMembersPerPart, members_.size() - begin);
   codes_.Fill(tile, leaders_, ByteCodes::Measure::kForGroups);
-  codes_.ForEachNearest(tile, std::span(members_).subspan(begin, size),
-                        ByteCodes::Measure::kForGroups, fanout_,
-                        [&](size_t i, std::span<const simd::TileHit> hits) {
-                          std::ranges::transform(hits, &choices_[(begin + i) * fanout_],
-                                                 &simd::TileHit::column);
-                        });
+  codes_.ForEachNearest(
+      tile, std::span(members_).subspan(begin, size), ByteCodes::Measure::kForGroups, fanout_,
+      [&](size_t i, std::span<const simd::TileHit> hits) {
+        std::ranges::transform(hits, &choices_[(begin + i) * fanout_], &simd::TileHit::column);
+      });
 }
 
 std::vector<Group> Split::Finish() const {
@@ -126,7 +125,8 @@ uint64_t MakeOffers(const ByteCodes& codes, Group members, int depth, const Offe
   for (Group& group : split.Finish()) {
     if (group.size() > kMaxChildShare * size) {
       Draw(group, group.size() / 2);
-      count += MakeOffers(codes, {group.begin() + group.size() / 2, group.end()}, depth + 1, offers);
+      count +=
+          MakeOffers(codes, {group.begin() + group.size() / 2, group.end()}, depth + 1, offers);
       group.resize(group.size() / 2);
     }
     count += MakeOffers(codes, std::move(group), depth + 1, offers);

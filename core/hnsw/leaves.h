@@ -1,6 +1,6 @@
 // How a bulk build finds near pairs without a graph, after PiPNN (arXiv 2602.21247). Each member
-// joins the groups of its nearest few random leaders, and groups split likewise until they are small
-// leaves. In a leaf, one matrix product gives every member its nearest, which become offers.
+// joins the groups of its nearest few random leaders, and groups split likewise until they are
+// small leaves. In a leaf, one matrix product gives every member its nearest, which become offers.
 #pragma once
 
 #include <cstdint>

@@ -26,9 +26,9 @@ class Offers {
 
   // `score` is at least 0.
   void Add(uint32_t member, uint32_t target, uint32_t direction, float score) const {
-    const uint64_t entry = ~(uint64_t{std::bit_cast<uint32_t>(score) >> kDroppedScoreBits}
-                                 << (32 + kDirectionBits) |
-                             uint64_t{direction} << 32 | target);
+    const uint64_t entry =
+        ~(uint64_t{std::bit_cast<uint32_t>(score) >> kDroppedScoreBits} << (32 + kDirectionBits) |
+          uint64_t{direction} << 32 | target);
     uint64_t* const set = SetOf(member, direction);
     // The place of the same direction, or else that of the longest. Its low bits carry the index.
     uint64_t weakest = UINT64_MAX;

@@ -127,8 +127,8 @@ bool Walker::Step(int layer) {
     ConsiderMet(scored, visited_.size());
     scored = visited_.size();
   }
-  // While one round's links and the codes of the round before are on their way from memory, the round
-  // before that is scored.
+  // While one round's links and the codes of the round before are on their way from memory, the
+  // round before that is scored.
   size_t fetched = expanded_.size();
   while (pool_.has_next() || fetched < expanded_.size() || scored < visited_.size()) {
     if (scored > effort_.max_scores) return false;
@@ -234,7 +234,8 @@ inline void Walker::Trim() {
     size = effort_.ef;
   }
   for (; size > effort_.ef && pool_.score(size - 1) > reach_; --size) {
-    if (effort_.patience > 0) passed_over_.emplace_back(pool_.score(size - 1), pool_.slot(size - 1));
+    if (effort_.patience > 0)
+      passed_over_.emplace_back(pool_.score(size - 1), pool_.slot(size - 1));
   }
   pool_.Truncate(size);
   const float last = pool_.score(pool_.size() - 1);

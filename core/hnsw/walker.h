@@ -84,16 +84,16 @@ class Prefilter {
 
   // Starts loading what Screen will read.
   virtual void Prefetch(Slot node) const = 0;
-  // Adds the neighbours that may score below the threshold to `visited`, given the node's own score.
-  // Returns false if it cannot tell.
+  // Adds the neighbours that may score below the threshold to `visited`, given the node's own
+  // score. Returns false if it cannot tell.
   virtual bool Screen(Slot node, float score, float threshold, Visited& visited) = 0;
 };
 
 // Searches a graph, layer by layer. One thread uses it at a time; reusing it avoids allocations.
 class Walker {
  public:
-  // Starts at `entry`, and keeps to the slots below `limit`. The graph, the scorer and the prefilter
-  // must outlive the search.
+  // Starts at `entry`, and keeps to the slots below `limit`. The graph, the scorer and the
+  // prefilter must outlive the search.
   void Start(const Graph& graph, Slot entry, size_t limit, Scorer& scorer,
              Prefilter* prefilter = nullptr);
 
@@ -152,7 +152,7 @@ class Walker {
   Visited visited_;
   std::vector<std::pair<float, Slot>> passed_over_;  // By a patient walk, for Extend.
   std::vector<std::pair<float, Slot>> expanded_;
-  std::vector<uint32_t> gain_hops_;                  // When the k best matches changed.
+  std::vector<uint32_t> gain_hops_;  // When the k best matches changed.
   float kth_ = kInfinity;
   Slot new_kth_ = kNoSlot;  // Its node, until the reach has followed.
   float reach_ = kInfinity;

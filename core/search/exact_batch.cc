@@ -62,11 +62,12 @@ class Query {
   }
 
  private:
-  // By Cauchy and Schwarz, times a code's error. That error is orthogonal to its vector, so it meets
-  // no more of the query than their distance. The query's own error meets the whole code.
+  // By Cauchy and Schwarz, times a code's error. That error is orthogonal to its vector, so it
+  // meets no more of the query than their distance. The query's own error meets the whole code.
   float Allowance() const {
     const float norm = scorer_.query().norm;
-    const float across = dot_ ? norm : std::min(norm, std::sqrt(std::max(shortlist_.cutoff(), 0.0F)));
+    const float across =
+        dot_ ? norm : std::min(norm, std::sqrt(std::max(shortlist_.cutoff(), 0.0F)));
     return (dot_ ? 1 : 2) * (across + own_error_ / Tile::kMinErrorShare);
   }
 
@@ -91,7 +92,8 @@ absl::Status PassOver(const VectorTable& vectors, std::span<const Slot> slots,
                       std::span<Query> queries, const Cancellation& cancellation) {
   const Codebook& codebook = vectors.codebook();
   const size_t panels = kTileBytes / codebook.coordinates() / simd::kPanelColumns;
-  const size_t width = std::clamp(panels * simd::kPanelColumns, simd::kPanelColumns, kMaxTileColumns);
+  const size_t width =
+      std::clamp(panels * simd::kPanelColumns, simd::kPanelColumns, kMaxTileColumns);
   std::vector<simd::ByteQuery> bytes;
   for (const Query& query : queries) bytes.push_back(query.scorer().byte_query());
   Tile tile;
@@ -114,9 +116,11 @@ absl::Status PassOver(const VectorTable& vectors, std::span<const Slot> slots,
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::vector<Neighbour>>> SearchExactly(
-    const SearchSpace& space, std::span<const float> queries, uint32_t k, float max_distance,
-    const Cancellation& cancellation, Scorer::Counts* counts) {
+absl::StatusOr<std::vector<std::vector<Neighbour>>> SearchExactly(const SearchSpace& space,
+                                                                  std::span<const float> queries,
+                                                                  uint32_t k, float max_distance,
+                                                                  const Cancellation& cancellation,
+                                                                  Scorer::Counts* counts) {
   const size_t dimension = space.vectors.codebook().dimension();
   const size_t count = queries.size() / dimension;
   std::vector<Slot> slots = space.matches.slots->Members();

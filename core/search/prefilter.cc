@@ -42,9 +42,8 @@ void Resketch(const EdgeSketches& sketches, const Graph& graph, const VectorTabl
 }
 
 bool EdgePrefilter::Screen(Slot node, float score, float threshold, Visited& visited) {
-  const size_t compared =
-      sketches_->Screen(screener_, node, screener_.Allowance(kDeviations, score),
-                        threshold - score, visited.Adder());
+  const size_t compared = sketches_->Screen(
+      screener_, node, screener_.Allowance(kDeviations, score), threshold - score, visited.Adder());
   count_ += compared;
   return compared > 0;
 }

@@ -115,7 +115,8 @@ uint64_t Searcher::ScreenWord(const VectorTable& vectors, size_t word, uint64_t 
   constexpr uint64_t kLanes = (uint64_t{1} << simd::kSketchLanes) - 1;
   // A step's error is orthogonal to it, so it meets no more of the query than their distance.
   const float centre = screener_.centre_score();
-  const float allowance = screener_.Allowance(kScanDeviations, std::min(centre, shortlist_.cutoff()));
+  const float allowance =
+      screener_.Allowance(kScanDeviations, std::min(centre, shortlist_.cutoff()));
   for (size_t first = 0; first < 64; first += simd::kSketchLanes) {
     if (std::popcount(slots >> first & kLanes) < kMinMatchesToScreen) continue;
     const uint8_t* block = vectors.sketches()[(word * 64 + first) / simd::kSketchLanes];
@@ -139,7 +140,8 @@ absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
     for (size_t seen = 0; word < words.size() && seen < block; ++word) {
       uint64_t bits = words[word];
       seen += std::popcount(bits);
-      if (screened && std::popcount(bits) >= kMinMatchesToScreen && shortlist_.cutoff() < kInfinity) {
+      if (screened && std::popcount(bits) >= kMinMatchesToScreen &&
+          shortlist_.cutoff() < kInfinity) {
         bits = ScreenWord(space.vectors, word, bits);
       }
       for (; bits != 0; bits &= bits - 1) {

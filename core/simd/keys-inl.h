@@ -27,7 +27,8 @@ inline size_t InsertKey(int64_t* keys, size_t size, int64_t key) {
   auto rotated = hn::TableLookupLanes(held, up);
   size_t rank = size;
   do {
-    for (const int64_t* last = at - std::min<size_t>(at - keys, kRunKeys); at >= last; at -= lanes) {
+    for (const int64_t* last = at - std::min<size_t>(at - keys, kRunKeys); at >= last;
+         at -= lanes) {
       const auto below = hn::Load(d, at - lanes);
       const auto rotated_below = hn::TableLookupLanes(below, up);
       const auto before = hn::IfThenElse(hn::FirstN(d, 1), rotated_below, rotated);

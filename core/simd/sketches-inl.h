@@ -43,7 +43,8 @@ inline SketchSums Sketch(ScaledCode from, ScaledCode to, size_t n, size_t bits, 
       signs_from = hn::Add(signs_from, hn::IfThenElse(is_negative, hn::Neg(start), start));
       negative |= MaskBits(d, is_negative) << j;
     }
-    for (size_t j = 0; i < bits && j < 8; ++j) signs[(i / 8 + j) * kSketchLanes] = negative >> 8 * j;
+    for (size_t j = 0; i < bits && j < 8; ++j)
+      signs[(i / 8 + j) * kSketchLanes] = negative >> 8 * j;
   }
   const auto total = [&](auto sums) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(d, sums)); };
   return {total(squares), total(along_from), total(absolutes), total(signs_from)};
@@ -78,8 +79,8 @@ inline float Tabulate(const float* vector, size_t bits, uint8_t* tables) {
   return peak / 63;
 }
 
-// A lane may be rewritten meanwhile. That can only spoil its own estimate, which decides nothing but
-// whether a code is looked at.
+// A lane may be rewritten meanwhile. That can only spoil its own estimate, which decides nothing
+// but whether a code is looked at.
 __attribute__((no_sanitize("thread"))) inline uint32_t Screen(const SketchQuery& query,
                                                               const uint8_t* block, float allowance,
                                                               float limit) {

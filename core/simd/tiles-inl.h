@@ -40,7 +40,8 @@ inline float PackCode(const uint8_t* code, size_t n, uint32_t* column) {
   };
   for (size_t block = 0; block < n / 2; block += kBlockBytes) {
     for (const int shift : {0, 4}) {
-      PackGroups(code + block, kGroups, column, [&](uint32_t g) { return g >> shift & 0x0F0F0F0F; });
+      PackGroups(code + block, kGroups, column,
+                 [&](uint32_t g) { return g >> shift & 0x0F0F0F0F; });
       column += kGroups * kPanelColumns;
     }
     for (size_t j = 0; j < kBlockBytes; j += hn::Lanes(du)) {
@@ -115,9 +116,8 @@ inline void Nearest(const TileRow& shared_row, const TileColumns& shared_columns
   }
   uint32_t floor = 0;
   for (size_t i = 0; i < k; ++i) {
-    const auto above = [&](size_t c) HWY_ATTR {
-      return hn::Sub(hn::Load(du, keys + c), hn::Set(du, floor));
-    };
+    const auto above = [&](size_t c)
+                           HWY_ATTR { return hn::Sub(hn::Load(du, keys + c), hn::Set(du, floor)); };
     auto least = hn::Set(du, ~uint32_t{0});
     for (size_t c = 0; c < columns.count; c += 4 * lanes) {
       least = hn::Min(least, hn::Min(hn::Min(above(c), above(c + lanes)),

@@ -15,7 +15,7 @@ struct Projected {
   AlignedVector<double> wide;  // The vector as given.
   double squared_length = 0;
   AlignedVector<float> direction;  // From the centre, rotated, of unit length.
-  float norm = 0;                // The distance from the centre.
+  float norm = 0;                  // The distance from the centre.
   AlignedVector<float> scratch;
 };
 

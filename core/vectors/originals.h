@@ -13,8 +13,8 @@
 
 namespace sixhop {
 
-// The vector of each slot, bit for bit, in memory or in a scratch file. Copies share the rows, under
-// the rules of Rows.
+// The vector of each slot, bit for bit, in memory or in a scratch file. Copies share the rows,
+// under the rules of Rows.
 class Originals {
  public:
   explicit Originals(size_t dimension) : rows_(dimension) {}

@@ -31,7 +31,8 @@ void WriteSketch(const Codebook& codebook, const Code* from, Code to, uint8_t* b
   const Code start = from != nullptr ? *from : Code{to.halves, {}};
   const simd::SketchSums sums = simd::BestKernels().sketch(
       {start.halves, start.factors.scale}, {to.halves, to.factors.scale}, codebook.coordinates(),
-      SketchBits(codebook, from != nullptr ? SketchUse::kWalk : SketchUse::kScan), block + simd::kSketchFactorBytes + simd::SketchByte(lane));
+      SketchBits(codebook, from != nullptr ? SketchUse::kWalk : SketchUse::kScan),
+      block + simd::kSketchFactorBytes + simd::SketchByte(lane));
   const float slope = sums.absolute_sum > 0 ? sums.squared_length / sums.absolute_sum : 0;
   const float lengthening =
       (to.factors.norm - start.factors.norm) * (to.factors.norm + start.factors.norm);

@@ -24,8 +24,8 @@ inline size_t SketchBlockBytes(const Codebook& codebook, SketchUse use) {
   return simd::kSketchFactorBytes + simd::kSketchLanes * SketchBits(codebook, use) / 8;
 }
 
-// Fills a lane of a block: for a walk with the step from `from` to `to`, and for a scan, where `from`
-// is null, with the step from the centre. Different lanes may be written concurrently.
+// Fills a lane of a block: for a walk with the step from `from` to `to`, and for a scan, where
+// `from` is null, with the step from the centre. Different lanes may be written concurrently.
 void WriteSketch(const Codebook& codebook, const Code* from, Code to, uint8_t* block, size_t lane);
 
 // Makes a lane pass no finite limit.

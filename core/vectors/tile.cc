@@ -41,7 +41,8 @@ uint32_t* Tile::NextColumn() {
 
 void Tile::AddCode(Code code, bool dot) {
   const auto [norm, scale] = code.factors;
-  const float length = scale * std::sqrt(kernels_.pack_code(code.halves, coordinates_, NextColumn()));
+  const float length =
+      scale * std::sqrt(kernels_.pack_code(code.halves, coordinates_, NextColumn()));
   // The error is orthogonal to the vector.
   const float cosine = length > 0 ? norm / length : 0;
   const float sine = std::sqrt(std::max(0.0F, 1 - cosine * cosine) + kRounding);

@@ -3,11 +3,20 @@
 namespace sixhop::test {
 
 void PrintTo(Route route, std::ostream* out) {
-  *out << (route == Route::kGraphForced ? "GraphForced" : "PlannerFree");
+  constexpr const char* kNames[] = {"PlannerFree", "Inserted", "Bulk", "Lsh", "Compact"};
+  *out << kNames[static_cast<int>(route)];
+}
+
+EngineOptions EngineOptionsOf(Route route) {
+  if (route == Route::kPlannerFree) return {};
+  return {.min_bulk_vectors = route == Route::kInserted ? SIZE_MAX : 200};
 }
 
 CollectionOptions Case::options() const {
-  return forced() ? CollectionOptions{.graph_threshold = 0} : CollectionOptions{};
+  if (!forced()) return {};
+  return {.graph_threshold = 0,
+          .lsh = GetParam() == Route::kLsh,
+          .memory = GetParam() == Route::kCompact ? Memory::kCompact : Memory::kResident};
 }
 
 CheckedCollection Case::Create(uint32_t dimension, Metric metric) {
@@ -54,7 +63,9 @@ void Case::ExpectTargetRecall(const CheckedCollection& collection, const Rows& q
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Case, testing::Values(Route::kGraphForced, Route::kPlannerFree),
+INSTANTIATE_TEST_SUITE_P(, Case,
+                         testing::Values(Route::kPlannerFree, Route::kInserted, Route::kBulk,
+                                         Route::kLsh, Route::kCompact),
                          testing::PrintToStringParamName());
 
 }  // namespace sixhop::test

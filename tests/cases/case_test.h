@@ -18,16 +18,19 @@ inline constexpr size_t kQueries = 200;
 // The pool of a filtered search that is made to walk.
 inline constexpr uint32_t kForcedEf = 256;
 
-// Under the defaults a small collection is only scanned, which would hide the graph's faults.
-enum class Route { kGraphForced, kPlannerFree };
+// Under the defaults a small collection is only scanned, which would hide the graph's faults. So
+// all routes but the first force a graph: linked one by one, or built in bulk wherever there are a
+// few vectors, and then also with the prefilter and with compact memory.
+enum class Route { kPlannerFree, kInserted, kBulk, kLsh, kCompact };
+EngineOptions EngineOptionsOf(Route route);
 void PrintTo(Route route, std::ostream* out);
 
-// Runs a case by both routes.
+// Runs a case by every route.
 class Case : public testing::TestWithParam<Route> {
  protected:
   using Where = CheckedCollection::Where;
 
-  bool forced() const { return GetParam() == Route::kGraphForced; }
+  bool forced() const { return GetParam() != Route::kPlannerFree; }
   CollectionOptions options() const;
   CheckedCollection Create(uint32_t dimension, Metric metric = Metric::kL2);
   // Creates a collection of the first point's dimension, and writes the points in one call.
@@ -43,7 +46,7 @@ class Case : public testing::TestWithParam<Route> {
                           const SearchOptions& search = {}, Where where = Where::current()) const;
 
   MemoryStore store_;
-  TestEngine engine_{store_};
+  TestEngine engine_{store_, EngineOptionsOf(GetParam())};
   RandomData random_{1};
 
  private:

@@ -31,7 +31,7 @@ class Simulation {
         random_(seed * 3 + static_cast<uint64_t>(metric)),
         dimension_(2 + random_.Below(35)),
         requests_(random_, dimension_),
-        engine_(store, {.threads = 1 + random_.Below(3)}),
+        engine_(store, {.threads = 1 + random_.Below(3), .min_bulk_vectors = 100}),
         collection_(engine_, {"model", dimension_, metric, {.graph_threshold = 0}}) {}
 
   void Run() {
@@ -109,6 +109,8 @@ class Simulation {
     OptionsUpdate update;
     if (draw == 1) update.m = 8 + random_.Below(16);
     update.graph_threshold = draw == 2 ? random_.Below(500) : 0;
+    update.lsh = random_.Below(2) == 0;
+    update.memory = random_.Below(2) == 0 ? Memory::kCompact : Memory::kResident;
     Must(engine_->Update(collection_.name(), update));
   }
 

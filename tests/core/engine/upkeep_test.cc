@@ -46,7 +46,7 @@ TEST_F(UpkeepTest, RebuildMakesANewGraph) {
 TEST_F(UpkeepTest, RebuildEndsWhileVectorsArePending) {
   Fill(2000);
   engine_.link_gate().Close();
-  docs_.Put(Points(6000, 2000));
+  docs_.Put(Points(4000, 2000));  // Too few for a bulk build.
   ASSERT_TRUE(engine_.link_gate().AwaitHeld());
   Must(docs_.handle().Rebuild());
   docs_.Remove(IdRange(0, 1000));

@@ -1,60 +1,16 @@
-// Every kernel, on every target that this CPU has, against plain loops.
-#include "core/simd/kernels.h"
-
-#include <gtest/gtest.h>
+#include "tests/core/index/kernels_test.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <random>
+
+#include "core/base/aligned.h"
 
 namespace sixhop::simd {
 namespace {
 
 constexpr size_t kLengths[] = {1, 2, 7, 8, 9, 31, 32, 33, 100, 384, 1001};
 constexpr size_t kCodeLengths[] = {128, 256, 384, 896, 16'384};
-
-class KernelsTest : public testing::TestWithParam<const Kernels*> {
- protected:
-  const Kernels& kernels() const { return *GetParam(); }
-
-  std::vector<float> Normal(size_t n) {
-    std::vector<float> values(n);
-    for (float& value : values) value = std::normal_distribution<float>()(random_);
-    return values;
-  }
-
-  std::vector<float> Unit(size_t n) {
-    std::vector<float> unit = Normal(n);
-    const double norm = std::sqrt(std::inner_product(unit.begin(), unit.end(), unit.begin(), 0.0));
-    for (float& x : unit) x /= norm;
-    return unit;
-  }
-
-  std::vector<float> Signs(size_t n) {
-    std::vector<float> signs = Normal(kRotationRounds * n);
-    for (float& sign : signs) sign = sign > 0 ? 1 : -1;
-    return signs;
-  }
-
-  std::mt19937 random_{1};
-};
-
-template <class A, class B>
-double Dot(const A& a, const B& b) {
-  double sum = 0;
-  for (size_t i = 0; i < a.size(); ++i) sum += static_cast<double>(a[i]) * b[i];
-  return sum;
-}
-
-std::vector<float> Levels(const uint8_t* code, size_t n) {
-  std::vector<float> levels(n);
-  for (size_t i = 0; i < n; ++i) {
-    const uint8_t byte = code[i / 128 * 64 + i % 64];
-    levels[i] = (i % 128 < 64 ? byte & 15 : byte >> 4) - 7.5F;
-  }
-  return levels;
-}
 
 TEST_P(KernelsTest, ExactSumsMatchPlainLoops) {
   for (const size_t n : kLengths) {
@@ -196,7 +152,19 @@ TEST_P(KernelsTest, EstimateMatchesPlainLoopsForEveryBatchSize) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, KernelsTest, testing::ValuesIn(SupportedKernels()));
+TEST_P(KernelsTest, InsertKeyKeepsTheOrder) {
+  constexpr size_t kCount = 300;
+  AlignedVector<int64_t> storage(kCount + 2 * kKeyMargin, INT64_MIN);
+  std::vector<int64_t> model;
+  while (model.size() < kCount) {
+    const int64_t key = int64_t{static_cast<int32_t>(random_())} * (1 << 20) + model.size();
+    const size_t rank = kernels().insert_key(&storage[kKeyMargin], model.size(), key);
+    const auto place = model.insert(std::ranges::lower_bound(model, key), key);
+    ASSERT_EQ(rank, place - model.begin());
+    ASSERT_TRUE(std::equal(model.begin(), model.end(), &storage[kKeyMargin]));
+    if (random_() % 4 == 0) model.pop_back();
+  }
+}
 
 TEST(SupportedKernelsTest, RunFromTheBestToThePortable) {
   EXPECT_EQ(SupportedKernels().front(), &BestKernels());
@@ -208,4 +176,7 @@ TEST(SupportedKernelsTest, RunFromTheBestToThePortable) {
 }
 
 }  // namespace
+
+INSTANTIATE_TEST_SUITE_P(Targets, KernelsTest, testing::ValuesIn(SupportedKernels()));
+
 }  // namespace sixhop::simd

@@ -47,7 +47,8 @@ TEST(CentreTest, FollowsTheDataButNotItsOutliers) {
   const std::optional<std::vector<float>> centre = FindBetterCentre(table, slots);
   ASSERT_TRUE(centre.has_value());
   for (const float component : *centre) EXPECT_NEAR(component, 50, 0.5);
-  const VectorTable centred = table.WithCodebook(std::make_shared<Codebook>(Metric::kL2, *centre));
+  const VectorTable centred(std::make_shared<Codebook>(Metric::kL2, *centre), table.originals(),
+                            false);
   EXPECT_FALSE(FindBetterCentre(centred, slots).has_value());
 }
 
