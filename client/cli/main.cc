@@ -1,6 +1,7 @@
 // sixhop, the command-line client.
 #include <algorithm>
 #include <clocale>
+#include <cstdlib>
 
 #include "absl/synchronization/mutex.h"
 #include "client/cli/command.h"
@@ -84,6 +85,8 @@ int Main(std::span<const std::string> arguments) {
 int main(int argc, char** argv) {
   // Ids and payloads are UTF-8 whatever the environment says.
   std::setlocale(LC_CTYPE, "C.UTF-8");
+  // gRPC would log a failed handshake beside our own message, which may be JSON.
+  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
   // Debian's Abseil would otherwise check the order of every lock that gRPC takes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   return sixhop::cli::Main(std::vector<std::string>(argv + 1, argv + argc));

@@ -108,4 +108,19 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& ad
   return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
+const char* TlsHint(const std::string& reason, const ClientOptions& options) {
+  const auto says = [&](const char* words) { return absl::StrContains(reason, words); };
+  if (says("failed to connect") &&
+      (says("Socket closed") || says("reset by peer") || says("Broken pipe"))) {
+    return options.tls ? "; perhaps it needs a client certificate from an authority that it trusts"
+                       : "; perhaps it needs TLS";
+  }
+  if (!options.tls) return "";
+  if (says("wrong version number")) return "; it does not seem to use TLS";
+  if (says("verify failed")) return "; give the authority that signed its certificate";
+  // With credentials that OpenSSL refuses, gRPC tries no address.
+  if (says("empty address list")) return "; check that the private key belongs to the certificate";
+  return "";
+}
+
 }  // namespace sixhop::client

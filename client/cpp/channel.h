@@ -25,4 +25,8 @@ std::string WithPort(std::string_view address);
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& address,
                                                            const ClientOptions& options);
 
+// A clause to append to gRPC's reason for a failed connection, where that points at the TLS
+// settings. Otherwise empty.
+const char* TlsHint(const std::string& reason, const ClientOptions& options);
+
 }  // namespace sixhop::client

@@ -223,7 +223,6 @@ absl::StatusOr<CollectionInfo> Client::WaitIndexed(
     if (info.state == CollectionState::kFailed) return absl::DataLossError(info.error);
     if (info.state == CollectionState::kReady && info.indexed) return info;
     if (on_poll) on_poll(info);
-    if (options_.check_cancelled) RETURN_IF_ERROR(options_.check_cancelled());
     if (std::chrono::floor<std::chrono::milliseconds>(steady_clock::now() - start) >= limit) {
       return absl::DeadlineExceededError(absl::StrCat(
           info.name, " is not indexed after ", std::chrono::duration<double>(limit).count(), " s; ",

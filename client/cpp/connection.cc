@@ -70,7 +70,8 @@ class Connection::Exchange {
     if (code == absl::StatusCode::kUnavailable &&
         (*connection_.channel_)->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
       return absl::UnavailableError(absl::StrCat("no server answers at ", connection_.address_,
-                                                 " (", status.error_message(), ")"));
+                                                 " (", status.error_message(), ")",
+                                                 TlsHint(status.error_message(), options_)));
     }
     return {code, status.error_message()};
   }
@@ -97,9 +98,14 @@ Connection::Connection(std::string_view address, const ClientOptions& options)
       authorization_(options.api_key.empty() ? "" : "Bearer " + options.api_key),
       channel_(OpenChannel(address_, options)) {}
 
+absl::Status Connection::CanStart(const ClientOptions& options) const {
+  RETURN_IF_ERROR(channel_.status());
+  return options.check_cancelled ? options.check_cancelled() : absl::OkStatus();
+}
+
 absl::Status Connection::Call(const std::string& method, const Message& request, Message& reply,
                               const ClientOptions& options) const {
-  RETURN_IF_ERROR(channel_.status());
+  RETURN_IF_ERROR(CanStart(options));
   Exchange exchange(*this, options);
   // The server then knows the deadline too.
   exchange.context.set_deadline(After(options.timeout));
@@ -115,7 +121,7 @@ absl::Status Connection::CallWithReplies(const std::string& method, const Messag
                                          Message& reply,
                                          const std::function<absl::Status()>& on_reply,
                                          const ClientOptions& options) const {
-  RETURN_IF_ERROR(channel_.status());
+  RETURN_IF_ERROR(CanStart(options));
   Exchange exchange(*this, options);
   const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
   call->StartCall(exchange.tag);
@@ -134,7 +140,7 @@ absl::Status Connection::CallWithReplies(const std::string& method, const Messag
 absl::Status Connection::CallWithRequests(const std::string& method, const Message& request,
                                           const std::function<absl::StatusOr<bool>()>& next_request,
                                           Message& reply, const ClientOptions& options) const {
-  RETURN_IF_ERROR(channel_.status());
+  RETURN_IF_ERROR(CanStart(options));
   Exchange exchange(*this, options);
   const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
   call->StartCall(exchange.tag);

@@ -30,6 +30,8 @@ class Connection {
  private:
   class Exchange;
 
+  absl::Status CanStart(const ClientOptions& options) const;
+
   std::string address_;
   std::string authorization_;  // The header's value. Empty for none.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> channel_;

@@ -118,7 +118,7 @@ absl::StatusOr<std::vector<SearchResult>> Client::SearchBatch(std::string_view c
     v1::SearchBatchResponse reply;
     const absl::Status status = Call(Method("SearchBatch"), request, reply);
     // Payloads decide the size of a reply, so only the server can tell that it is too large.
-    if (absl::IsResourceExhausted(status) && count > 1) {
+    if (absl::IsResourceExhausted(status) && !IsBusy(status) && count > 1) {
       per_request = count / 2;
       continue;
     }

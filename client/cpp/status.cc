@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
@@ -21,6 +22,11 @@ absl::Status ShiftFailedRow(const absl::Status& status, size_t first_row) {
   const std::optional<RowFailure> failure = FindFailedRow(status);
   if (!failure) return status;
   return {status.code(), absl::StrCat("row ", first_row + failure->row, failure->rest)};
+}
+
+bool IsBusy(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) &&
+         absl::StartsWith(status.message(), "the server is busy");
 }
 
 bool OutcomeIsUnknown(const absl::Status& status) {

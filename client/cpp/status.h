@@ -40,6 +40,9 @@ std::optional<RowFailure> FindFailedRow(const absl::Status& status);
 // The same failure with its row, if it names one, counted from `first_row`.
 absl::Status ShiftFailedRow(const absl::Status& status, size_t first_row);
 
+// Whether the server refused a call, and did nothing, because its queues were full.
+bool IsBusy(const absl::Status& status);
+
 // Whether a write that failed in this way may have been applied all the same.
 bool OutcomeIsUnknown(const absl::Status& status);
 

@@ -18,17 +18,20 @@ using Services = ServedFixture;
 const std::string kBytes34 = R"("\000\000@@\000\000\200@")";
 
 TEST_F(Services, CollectionsFromCreateToDrop) {
-  EXPECT_THAT(
-      Call(kCreate,
-           "name: 'd' dimension: 5 metric: METRIC_DOT "
-           "options { m: 8 graph_threshold: 0 }"),
-      StartsWith("collection { name: \"d\" dimension: 5 metric: METRIC_DOT options { m: 8 "
-                 "ef_construction: 128 graph_threshold: 0 } state: COLLECTION_STATE_READY"));
+  EXPECT_THAT(Call(kCreate,
+                   "name: 'd' dimension: 5 metric: METRIC_DOT "
+                   "options { m: 8 graph_threshold: 0 }"),
+              StartsWith("collection { name: \"d\" dimension: 5 metric: METRIC_DOT options { m: 8 "
+                         "ef_construction: 128 graph_threshold: 0 target_recall: 0.98 lsh: false "
+                         "memory: MEMORY_RESIDENT } state: COLLECTION_STATE_READY"));
   EXPECT_THAT(
       Call(kCreate, "name: 'e' dimension: 1 metric: METRIC_COSINE"),
       HasSubstr("METRIC_COSINE options { m: 16 ef_construction: 128 graph_threshold: 10000"));
-  EXPECT_THAT(Call(kUpdate, "name: 'd' options { ef_construction: 50 }"),
-              HasSubstr("options { m: 8 ef_construction: 50 graph_threshold: 0 }"));
+  EXPECT_THAT(Call(kUpdate, "name: 'd' options { ef_construction: 50 memory: MEMORY_COMPACT }"),
+              HasSubstr("options { m: 8 ef_construction: 50 graph_threshold: 0 target_recall: 0.98 "
+                        "lsh: false memory: MEMORY_COMPACT }"));
+  EXPECT_EQ(Call(kUpdate, "name: 'd' options { memory: 7 }"),
+            "INVALID_ARGUMENT: memory is 7; use one of MEMORY_RESIDENT, MEMORY_COMPACT");
   EXPECT_EQ(Call(kUpdateAliases,
                  "changes { alias: 'x' collection: 'c' } "
                  "changes { alias: 'y' collection: 'c' } changes { alias: 'y' }"),

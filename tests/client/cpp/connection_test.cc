@@ -86,6 +86,7 @@ TEST_F(ConnectionTest, CancellationEndsACallThatWaits) {
   const Client client = client_.WithCancellation(
       [&] { return stalled_ ? absl::CancelledError("enough") : absl::OkStatus(); });
   EXPECT_EQ(client.Call("/test/Stall", request_, reply_), absl::CancelledError("enough"));
+  EXPECT_EQ(client.Call("/test/Echo", request_, reply_), absl::CancelledError("enough"));
   EXPECT_TRUE(client_.Call("/test/Echo", request_, reply_).ok());
 }
 

@@ -1,5 +1,6 @@
 """Deadlines, retries and pipelining, against a server whose answers the test chooses."""
 
+import socket
 import threading
 
 import grpc
@@ -116,6 +117,14 @@ def test_the_api_key_is_a_bearer_token(stub, call):
     with pytest.raises(InvalidArgumentError, match="line break") as caught:
         call(lambda docs: docs.count(), api_key="secret\n")
     assert "secret" not in str(caught.value)
+
+
+def test_a_web_proxy_is_not_used(stub, call, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "")
+        assert call(lambda docs: docs.count(), retries=0) == 0
 
 
 def test_parts_are_in_flight_together(stub, call, ids, vectors, small_parts):

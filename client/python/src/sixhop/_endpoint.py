@@ -22,7 +22,18 @@ _CHANNEL_OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.use_local_subchannel_pool", 1),
+    # A proxy that the environment names for the web must not receive the key and the data.
+    ("grpc.enable_http_proxy", 0),
 )
+
+_HUNG_UP = "failed to connect.*(Socket closed|reset by peer|Broken pipe)"
+_PLAIN_HINTS = {_HUNG_UP: "perhaps it needs TLS"}
+_TLS_HINTS = {
+    _HUNG_UP: "perhaps it needs a client certificate from an authority that it trusts",
+    "WRONG_VERSION_NUMBER": "it does not seem to use TLS",
+    "CERTIFICATE_VERIFY_FAILED": "give the authority that signed its certificate as ca_cert",
+    "create security handshaker": "check that client_key belongs to client_cert",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +77,11 @@ class Endpoint:
         if self._credentials is None:
             return grpc.aio.insecure_channel(self.address, self._options)
         return grpc.aio.secure_channel(self.address, self._credentials, self._options)
+
+    def hint(self, reason: str) -> str:
+        """A clause to append to gRPC's reason for a failed connection, if it points at TLS."""
+        hints = _PLAIN_HINTS if self._credentials is None else _TLS_HINTS
+        return next((f"; {hint}" for sign, hint in hints.items() if re.search(sign, reason)), "")
 
 
 def _checked(key: object) -> str:

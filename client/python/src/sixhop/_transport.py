@@ -159,6 +159,7 @@ class Transport(ABC):
         code, message = failure.code(), failure.details() or failure.code().name
         self._reached = code is not grpc.StatusCode.UNAVAILABLE
         if not self._reached:
+            message += self._endpoint.hint(message)
             message = f"the server at {self._endpoint.address} is unavailable: {message}"
         return from_status(code, message)
 
