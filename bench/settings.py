@@ -32,8 +32,8 @@ class Settings:
         return load("text", self.rows or TEXT_ROWS)
 
     @contextmanager
-    def empty_engine(self) -> Iterator[Driver]:
-        with scratch_folder() as folder, Driver(self.bin_dir, folder) as driver:
+    def empty_engine(self, bulk_build: bool = True) -> Iterator[Driver]:
+        with scratch_folder() as folder, Driver(self.bin_dir, folder, bulk_build) as driver:
             yield driver
 
 

@@ -23,13 +23,16 @@ def batch_points(vectors: Vectors) -> int:
 class Driver:
     """One child process. With a `folder`, it runs an engine on the data there."""
 
-    def __init__(self, bin_dir: Path, folder: Path | None = None) -> None:
+    def __init__(self, bin_dir: Path, folder: Path | None = None, bulk_build: bool = True) -> None:
         self._process = subprocess.Popen(
             [bin_dir / "sixhop-bench"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.pid = self._process.pid
         if folder:
-            self.call("open", folder=str(folder))
+            self.open(folder, bulk_build)
+
+    def open(self, folder: Path, bulk_build: bool = True) -> None:
+        self.call("open", folder=str(folder), bulk_build=bulk_build)
 
     def __enter__(self) -> Self:
         return self

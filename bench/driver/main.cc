@@ -7,6 +7,7 @@
 #include <hwy/targets.h>
 
 #include <iostream>
+#include <limits>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -113,7 +114,9 @@ class Driver {
     if (command == "open") {
       SIXHOP_CHECK(!store_);
       store_ = OrExit(OpenRocksStore(request["folder"].get<std::string>()));
-      engine_ = OrExit(Engine::Open(*store_));
+      EngineOptions options;
+      if (!request["bulk_build"]) options.min_bulk_vectors = std::numeric_limits<size_t>::max();
+      engine_ = OrExit(Engine::Open(*store_, options));
       return nullptr;
     }
 

@@ -67,7 +67,7 @@ class Sixhop:
         if name == AVX2 and (target := driver.call("disable_avx512")) != "AVX2":
             driver.end()
             raise RuntimeError(f"this processor runs the {target} kernels")
-        driver.call("open", folder=str(folder))
+        driver.open(folder)
         self.collection = Collection(driver, COLLECTION)
 
     def close(self) -> None:

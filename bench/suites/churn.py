@@ -88,11 +88,9 @@ def run(settings: Settings) -> Report:
     final = points_of_round(data, ROUNDS - 1)
     truth = nearest(final, data.queries, K)
 
-    with settings.empty_engine() as driver:
+    with settings.empty_engine(bulk_build=False) as driver:
         collection = Collection.create(driver, "fresh", data.dimension)
-        # Small steps are linked one vector at a time.
-        for step in np.array_split(np.arange(len(final)), STEPS_PER_ROUND):
-            collection.upsert(final[step], step.tolist())
+        collection.upsert(final)
         for ef in EF_SWEEP:
             if recall(collection.search(data.queries, ef=ef).found, truth) >= FRESH_RECALL:
                 break
