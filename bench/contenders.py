@@ -47,8 +47,9 @@ def load(
     contenders = {}
     for name, index in indexes.items():
         index.wait()
-        credit = (
-            index.call_seconds if isinstance(index, PeerIndex) and PEERS[name].credited else None
-        )
-        contenders[name] = Contender(index, sweeps[name], credit)
+        if isinstance(index, Sixhop):
+            contenders[name] = Contender(index, sweeps[name], spare_steps=sixhop.SPARE_STEPS)
+        else:
+            credit = index.call_seconds if PEERS[name].credited else None
+            contenders[name] = Contender(index, sweeps[name], credit)
     return contenders

@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench.settings import scratch_folder
+from bench.truth import K, Vectors
+from sixhop import Client
 from tests.e2e.server import Server
 
 COLLECTION = "vectors"
@@ -31,6 +33,14 @@ def import_file(
     if done.returncode:
         raise RuntimeError(f"sixhop import failed: {done.stderr or 'see above'}")
     return time.perf_counter() - start
+
+
+def wait_calibrated(client: Client, queries: Vectors) -> None:
+    """Waits until COLLECTION is indexed, and for the calibration that the queries then start."""
+    collection = client.collection(COLLECTION)
+    collection.wait_indexed()
+    collection.search_batch(queries, K)
+    collection.wait_indexed()
 
 
 def python_versions() -> list[str]:

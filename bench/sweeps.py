@@ -1,6 +1,7 @@
 """Speed at equal recall: find the settings around each recall, then time only those."""
 
 import json
+import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,7 @@ ROUNDS = 3
 TURN_SECONDS = 0.1
 # With more than K hits, fewer queries give as exact a recall.
 LONG_QUERY_COUNT = 500
-# A sweep ends when three steps, which double the effort, have gained less than this.
+# A sweep ends when twice the effort has gained less than this.
 MIN_RECALL_GAIN = 0.001
 # A credit is an estimate, and must not swallow the time that it is taken from.
 MAX_CREDIT_SHARE = 0.5
@@ -34,20 +35,28 @@ HEADLINE = Goal(K, 0.95)
 
 # An index's efforts in rising order, each with its recall.
 Sweep = list[tuple[float, float]]
+# A contender's name, k, and an effort.
+Setting = tuple[str, int, float]
 
 
 def queries_for(data: Dataset, k: int) -> Vectors:
     return data.queries if k == K else data.queries[:LONG_QUERY_COUNT]
 
 
+def run_pass(index: Index, data: Dataset, k: int, effort: float) -> tuple[float, float]:
+    """The recall and the seconds."""
+    found, seconds = index.search(queries_for(data, k), k, effort)
+    return recall(found, data.neighbors[: len(found)]), seconds
+
+
 def sweep(index: Index, data: Dataset, goal: Goal) -> Sweep:
     """Raises the effort until the goal is reached, or recall stops rising."""
-    queries = queries_for(data, goal.k)
     steps: Sweep = []
     for effort in index.efforts(goal.k):
-        reached = recall(index.search(queries, goal.k, effort)[0], data.neighbors[: len(queries)])
+        reached = run_pass(index, data, goal.k, effort)[0]
         steps.append((effort, reached))
-        if reached >= goal.recall or (len(steps) > 3 and reached - steps[-4][1] < MIN_RECALL_GAIN):
+        at_half = max((earlier for less, earlier in steps if less <= effort / 2), default=-1)
+        if reached >= goal.recall or reached - at_half < MIN_RECALL_GAIN:
             break
     return steps
 
@@ -66,11 +75,15 @@ class Contender:
     sweeps: dict[int, Sweep]
     # Times the calls for K hits without their searches. That much is taken off.
     call_seconds: Callable[[Vectors], float] | None = None
+    # Further steps to time on each side of a goal, if recall may have moved since the sweep.
+    spare_steps: int = 0
 
-    def around(self, goal: Goal) -> Sweep:
-        """The steps below and above a goal. None of them if it is not reached."""
+    def efforts_around(self, goal: Goal) -> list[float]:
         steps = self.sweeps[goal.k]
-        return [steps[i] for i in bracket([reached for _, reached in steps], goal.recall) or ()]
+        if not (ends := bracket([reached for _, reached in steps], goal.recall)):
+            return []
+        first, last = max(0, ends[0] - self.spare_steps), ends[1] + self.spare_steps
+        return list(self.index.efforts(goal.k)[first : last + 1])
 
 
 @dataclass(frozen=True)
@@ -86,33 +99,41 @@ def measure(
     contenders: Mapping[str, Contender], data: Dataset, goals: Sequence[Goal]
 ) -> dict[str, Speeds]:
     """Times the efforts on both sides of each goal, with the contenders taking turns."""
-
-    def time_pass(index: Index, k: int, effort: float) -> float:
-        return index.search(queries_for(data, k), k, effort)[1]
-
-    jobs: dict[tuple[str, int, float], Callable[[], float]] = {
-        (name, goal.k, effort): partial(time_pass, contender.index, goal.k, effort)
+    recalls: dict[Setting, list[float]] = {
+        (name, goal.k, effort): []
         for goal in goals
         for name, contender in contenders.items()
-        for effort, _ in contender.around(goal)
+        for effort in contender.efforts_around(goal)
     }
+
+    def time_pass(name: str, k: int, effort: float) -> float:
+        reached, seconds = run_pass(contenders[name].index, data, k, effort)
+        recalls[name, k, effort].append(reached)
+        return seconds
+
+    jobs: dict[Setting | str, Callable[[], float]]
+    jobs = {setting: partial(time_pass, *setting) for setting in recalls}
     for name, contender in contenders.items():
         if contender.call_seconds:
-            jobs[name, 0, 0] = partial(contender.call_seconds, data.queries)
+            jobs[name] = partial(contender.call_seconds, data.queries)
     seconds = alternate(jobs, ROUNDS, TURN_SECONDS)
 
-    def speeds(name: str, contender: Contender) -> Speeds:
-        credit = seconds.get((name, 0, 0), 0) / len(data.queries)
+    def speeds(name: str) -> Speeds:
+        credit = seconds.get(name, 0) / len(data.queries)
 
-        def point(k: int, step: tuple[float, float]) -> tuple[float, float]:
-            each = seconds[name, k, step[0]] / len(queries_for(data, k))
-            return step[1], 1 / (each - min(credit, MAX_CREDIT_SHARE * each))
+        def point(setting: Setting) -> tuple[float, float]:
+            each = seconds[setting] / len(queries_for(data, setting[1]))
+            credited = each - min(credit, MAX_CREDIT_SHARE * each)
+            return statistics.median(recalls[setting]), 1 / credited
 
-        points = {goal: [point(goal.k, step) for step in contender.around(goal)] for goal in goals}
-        return Speeds(
-            {str(goal): interpolate(p[0], p[1], goal.recall) for goal, p in points.items() if p},
-            sorted({each for goal in goals if goal.k == K for each in points[goal]}),
-            credit,
-        )
+        def curve(k: int) -> list[tuple[float, float]]:
+            return [point(setting) for setting in sorted(recalls) if setting[:2] == (name, k)]
 
-    return {name: speeds(name, contender) for name, contender in contenders.items()}
+        at_goal = {}
+        for goal in goals:
+            points = curve(goal.k)
+            if ends := bracket([reached for reached, _ in points], goal.recall):
+                at_goal[str(goal)] = interpolate(points[ends[0]], points[ends[1]], goal.recall)
+        return Speeds(at_goal, curve(K), credit)
+
+    return {name: speeds(name) for name in contenders}

@@ -107,7 +107,11 @@ class Collection:
 
     def index_fields(self, query: Vectors, filter_text: str) -> None:
         """Names fields in a filter, which has them indexed, and waits for that."""
-        self.search(query[None], filters=[filter_text])
+        self.calibrate(query[None], filters=[filter_text])
+
+    def calibrate(self, queries: Vectors, k: int = K, filters: Sequence[str] = ()) -> None:
+        """Searches, and waits for the calibration that a new k or kind of filter starts."""
+        self.search(queries, k, filters=filters)
         self.call("wait_indexed")
 
     def search(

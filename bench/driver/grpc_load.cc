@@ -24,7 +24,7 @@ std::vector<grpc::ByteBuffer> Requests(const Load& load, const Matrix& queries) 
   v1::SearchRequest request;
   request.set_collection(load.collection);
   request.mutable_options()->set_k(load.k);
-  request.mutable_options()->set_ef(load.ef);
+  request.mutable_options()->set_target_recall(load.target_recall);
   request.mutable_options()->set_omit_payload(true);
   std::vector<grpc::ByteBuffer> requests;
   for (size_t i = 0; i < queries.rows(); ++i) {

@@ -13,7 +13,7 @@ struct Load {
   std::string address;
   std::string collection;
   uint32_t k = 0;
-  uint32_t ef = 0;
+  float target_recall = 0;
   size_t connections = 0;
   size_t calls_in_flight = 0;
   size_t calls = 0;

@@ -38,8 +38,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, calls, seconds, p50_seconds, p99_seco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchPass, timing, rows, code_distance_count,
                                    exact_distance_count, plan_counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IngestRun, idle, loaded, write_seconds, pending_counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, ef, connections, calls_in_flight,
-                                   calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, target_recall, connections,
+                                   calls_in_flight, calls)
 
 namespace {
 

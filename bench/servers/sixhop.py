@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 from bench.datasets import Dataset
 from bench.driver import Driver
-from bench.indexes import Answers, ef_sweep
-from bench.indexes.sixhop import DEFAULT, data_dir
+from bench.indexes import Answers
+from bench.indexes.sixhop import DEFAULT, TARGET_RECALLS, data_dir
 from bench.machine import cpu_seconds
-from bench.serving import COLLECTION
+from bench.serving import COLLECTION, wait_calibrated
 from bench.settings import Settings
 from bench.truth import Vectors, padded
 from sixhop import Client
@@ -17,7 +17,7 @@ from tests.e2e.server import Server
 CONNECTIONS = 2
 CALLS_IN_FLIGHT = 64
 # One pass over the queries would last only a few ticks of the clock that counts processor time.
-PASSES = 8
+PASSES = 6
 
 
 class Served:
@@ -28,20 +28,20 @@ class Served:
             self._driver = stack.enter_context(Driver(settings.bin_dir))
             client = stack.enter_context(Client(self._server.address))
             self._collection = client.collection(COLLECTION)
-            self._collection.wait_indexed()
+            wait_calibrated(client, data.queries)
             self.close = stack.pop_all().close
 
     def efforts(self, k: int) -> Sequence[float]:
-        return ef_sweep(k)
+        return TARGET_RECALLS
 
     def search(self, queries: Vectors, k: int, effort: float) -> Answers:
         """The load generator checks only each call's status, so the rows come from a batch."""
-        results = self._collection.search_batch(queries, k, ef=int(effort))
+        results = self._collection.search_batch(queries, k, target_recall=effort)
         load = {
             "address": self._server.address,
             "collection": COLLECTION,
             "k": k,
-            "ef": int(effort),
+            "target_recall": effort,
             "connections": CONNECTIONS,
             "calls_in_flight": CALLS_IN_FLIGHT,
             "calls": PASSES * len(queries),

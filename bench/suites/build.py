@@ -9,7 +9,7 @@ from bench.indexes import peer
 from bench.libraries import PEERS
 from bench.report import Report
 from bench.results import Result, collect, is_large
-from bench.serving import COLLECTION, empty_server, import_file
+from bench.serving import COLLECTION, empty_server, import_file, wait_calibrated
 from bench.settings import Settings
 from bench.timing import seconds_of
 from bench.truth import K
@@ -44,6 +44,8 @@ def measure_one(data: Dataset, settings: Settings) -> Result:
     with empty_server(settings.bin_dir) as server:
         durable = import_file(settings.bin_dir, server, data.base_file)
         indexed = durable + seconds_of(lambda: wait_indexed(server))
+        with Client(server.address) as client:
+            wait_calibrated(client, data.queries)
         steady = statistics.median(pass_seconds(server, data) for _ in range(STEADY_PASSES))
         stop = seconds_of(server.stop)
         start = seconds_of(server.start) + seconds_of(lambda: wait_indexed(server))

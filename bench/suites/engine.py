@@ -36,6 +36,7 @@ def prepare(settings: Settings) -> None:
 
 
 def at_default_effort(index: Sixhop, data: Dataset) -> Result:
+    index.collection.calibrate(data.queries)
     search = partial(index.collection.search, data.queries)
     first = search()
     seconds = alternate({"default": lambda: search().seconds}, ROUNDS)["default"]

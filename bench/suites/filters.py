@@ -36,11 +36,13 @@ def run(settings: Settings) -> Report:
         for collection in (planned, scanned):
             collection.upsert(data.base, payloads=fields.payloads())
             collection.index_fields(queries[0], fields.filter_on_every_field())
+        planned.calibrate(queries)
 
         for (kind, share), case in cases.items():
             passes = f"{share * 100:g}%"
             label = f"{kind.lower()}, {passes}"
             progress(f"  {label}")
+            planned.calibrate(queries, filters=case.filters)
             result = planned.search(queries, filters=case.filters)
             recalls[label] = recall(result.found, case.truth)
             short += count_short(result.found, case.truth)

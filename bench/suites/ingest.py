@@ -27,6 +27,7 @@ def run(settings: Settings) -> Report:
     with settings.empty_engine() as driver:
         collection = Collection.create(driver, "ingest", data.dimension)
         collection.upsert(data.base)
+        collection.calibrate(data.queries)
         result = collection.call(
             "ingest",
             queries=data.queries,

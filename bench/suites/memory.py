@@ -8,9 +8,8 @@ from bench.libraries import PEERS
 from bench.machine import resident_bytes
 from bench.report import Report
 from bench.results import Result, collect
-from bench.serving import COLLECTION, empty_server, import_file
+from bench.serving import empty_server, import_file, wait_calibrated
 from bench.settings import Settings
-from bench.truth import K
 from sixhop import Client
 
 MIN_DIMENSION = 384
@@ -20,8 +19,8 @@ MIB = 1 << 20
 
 def after_indexing(data: Dataset, settings: Settings, memory: str) -> Result:
     with empty_server(settings.bin_dir) as server, Client(server.address) as client:
-        import_file(settings.bin_dir, server, data.base_file, flags=["--memory", memory, "--wait"])
-        client.collection(COLLECTION).search_batch(data.queries, K)
+        import_file(settings.bin_dir, server, data.base_file, flags=["--memory", memory])
+        wait_calibrated(client, data.queries)
         info = client.server_info()
         return {
             "own": resident_bytes(server.pid) - info.buffer_bytes,

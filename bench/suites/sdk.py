@@ -7,7 +7,7 @@ import grpc
 from bench.driver import Driver
 from bench.machine import cpu_seconds
 from bench.report import Report
-from bench.serving import COLLECTION, empty_server, import_file, python_versions
+from bench.serving import COLLECTION, empty_server, import_file, python_versions, wait_calibrated
 from bench.settings import Settings
 from bench.timing import alternate, seconds_of
 from bench.truth import K, Vectors
@@ -89,7 +89,7 @@ def run(settings: Settings) -> Report:
     with empty_server(settings.bin_dir) as server, Driver(settings.bin_dir) as driver:
         import_file(settings.bin_dir, server, data.folder / "base.npy")
         with Client(server.address) as client:
-            client.collection(COLLECTION).wait_indexed()
+            wait_calibrated(client, data.queries)
         measure_sdk(report, server, data.queries)
         measure_cpp_client(report, server, driver, data.queries)
     return report

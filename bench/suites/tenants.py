@@ -31,6 +31,7 @@ def run(settings: Settings) -> Report:
         collection = Collection.create(driver, "tenants", data.dimension)
         collection.upsert(data.base, payloads=map(payload, owners))
         collection.index_fields(data.queries[0], case.filters[0])
+        collection.calibrate(data.queries)
         found = collection.search(data.queries, filters=case.filters).found
         recalls = {
             "One tenant": recall(found, case.truth),

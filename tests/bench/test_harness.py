@@ -75,6 +75,13 @@ def test_a_peer_is_credited_with_its_calls_up_to_half_its_time(data, call_second
     assert speeds.at_goal[str(goal)] == pytest.approx(1 / counted_seconds)
 
 
+def test_the_recall_of_the_timed_passes_counts(data):
+    stale = {K: [(2, 0.3), (4, 0.5)]}
+    contender = Contender(Pretender(data), stale, spare_steps=1)
+    speeds = measure({"moved": contender}, data, [Goal(K, 0.5)])["moved"]
+    assert speeds.at_goal == {"recall 0.50": pytest.approx((4 * 6) ** -0.5)}
+
+
 def test_sweeps_are_kept_until_their_stamp_changes(tmp_path):
     file = tmp_path / "sweeps.json"
     assert cached_sweeps(file, "1.0", lambda: {K: [(10, 0.5)]}) == {K: [(10, 0.5)]}
