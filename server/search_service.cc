@@ -1,4 +1,5 @@
 #include "server/convert.h"
+#include "server/hash_methods.h"
 #include "server/service.h"
 #include "sixhop/v1/search.pb.h"
 
@@ -136,6 +137,8 @@ Service SearchService() {
                     SearchIsQuick),
               Unary("SearchBatch", Lane::kRead, Access::kRead, &v1::SearchBatchRequest::collection,
                     SearchBatch),
+              SketchMethod(),
+              FindDuplicatesMethod(),
           }};
 }
 

@@ -26,18 +26,26 @@ MARKUP = re.compile(r"\[[^\]]*\]|\\[^\\]*\\")
 BLANK_LINE = re.compile(r"\n\s*\n")
 
 
-def definitions() -> Iterator[str]:
+def gcide() -> Iterator[str]:
     with gzip.open(GCIDE, "rt", encoding="latin-1") as file:
         for paragraph in BLANK_LINE.split(file.read()):
             plain = MARKUP.sub(" ", paragraph)
             if len(plain.split()) >= MIN_GCIDE_WORDS:
                 yield plain
+
+
+def wordnet() -> Iterator[str]:
     for word_class in ("adj", "adv", "noun", "verb"):
         with (WORDNET / f"data.{word_class}").open(encoding="utf-8") as file:
             for synset in file:
                 gloss = synset.partition("|")[2]
                 if len(gloss.split()) >= MIN_WORDNET_WORDS:
                     yield gloss
+
+
+def definitions() -> Iterator[str]:
+    yield from gcide()
+    yield from wordnet()
 
 
 def make(dimension: int = DIMENSION) -> tuple[Rows, Rows]:

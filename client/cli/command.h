@@ -75,6 +75,8 @@ Command HardnessCommand();
 Command WorkloadCommand();
 Command GraphCommand();
 Command ReportCommand();
+Command SketchCommand();
+Command DuplicatesCommand();
 Command CompletionCommand();
 
 }  // namespace sixhop::cli

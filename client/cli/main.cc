@@ -43,6 +43,8 @@ Command RootCommand(GlobalFlags& flags) {
               WorkloadCommand(),
               GraphCommand(),
               ReportCommand(),
+              SketchCommand(),
+              DuplicatesCommand(),
               CompletionCommand(),  // Last, since it is about the program and not the data.
           },
   };

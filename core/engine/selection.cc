@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kPayloadsPerCancellationCheck = 1'024;
 
+}  // namespace
+
 absl::StatusOr<Bitset> EvaluatePlainly(const Filter& filter, const Reading& reading,
                                        const Cancellation& cancellation) {
   const View& view = *reading.view;
@@ -23,8 +25,6 @@ absl::StatusOr<Bitset> EvaluatePlainly(const Filter& filter, const Reading& read
   });
   return matches;
 }
-
-}  // namespace
 
 absl::StatusOr<std::optional<Filter>> ParseFilter(std::string_view json) {
   if (json.empty()) return std::nullopt;

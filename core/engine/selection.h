@@ -21,6 +21,10 @@ absl::StatusOr<std::optional<Filter>> ParseFilter(std::string_view json);
 absl::Status ScanPayloads(const Reading& reading,
                           const std::function<absl::Status(Slot, std::string_view payload)>& visit);
 
+// The live points that match, by reading every payload.
+absl::StatusOr<Bitset> EvaluatePlainly(const Filter& filter, const Reading& reading,
+                                       const Cancellation& cancellation);
+
 struct Selection {
   Reading reading;
   std::optional<Bitset> filtered;  // The live slots that match, if there was a filter.
