@@ -26,14 +26,19 @@ grpc::Status NoRequest() { return {grpc::INVALID_ARGUMENT, "the call has no vali
 
 }  // namespace
 
-// The streamed form leaves the reading of a request to its handler.
-class Health::Implementation final : public grpc::health::v1::Health::StreamedService {
+class Health::Implementation final : public grpc::health::v1::Health::Service {
  public:
-  Implementation(std::vector<std::string> services, const Keyring* keys)
-      : services_(std::move(services)), keys_(keys) {}
+  using Stream = grpc::ServerReaderWriter<Response, Request>;
 
-  grpc::Status StreamedCheck(grpc::ServerContext* context,
-                             grpc::ServerUnaryStreamer<Request, Response>* stream) override {
+  Implementation(std::vector<std::string> services, const Keyring* keys)
+      : services_(std::move(services)), keys_(keys) {
+    // As streams, which look the same on the wire, they leave it to us to read the request.
+    using Handler = grpc::internal::BidiStreamingHandler<Implementation, Request, Response>;
+    MarkMethodStreamed(0, new Handler(&Implementation::StreamedCheck, this));
+    MarkMethodStreamed(1, new Handler(&Implementation::StreamedWatch, this));
+  }
+
+  grpc::Status StreamedCheck(grpc::ServerContext* context, Stream* stream) {
     Request request;
     if (CheckKey(*context, keys_).ok() && !stream->Read(&request)) return NoRequest();
     const Response response = Report(request.service());
@@ -44,8 +49,7 @@ class Health::Implementation final : public grpc::health::v1::Health::StreamedSe
     return grpc::Status::OK;
   }
 
-  grpc::Status StreamedWatch(grpc::ServerContext* context,
-                             grpc::ServerSplitStreamer<Request, Response>* writer) override {
+  grpc::Status StreamedWatch(grpc::ServerContext* context, Stream* writer) {
     const absl::Cleanup leave = [this] { --watches_; };
     if (++watches_ > kMaxWatches) {
       return {grpc::RESOURCE_EXHAUSTED, "the server is busy with other watchers; use Check"};

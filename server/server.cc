@@ -152,6 +152,8 @@ Server::~Server() {
   parts_->dispatcher->Join();
 }
 
+DispatchStatistics Server::Statistics() const { return parts_->dispatcher->Statistics(); }
+
 const ListenAddress& Server::address() const { return parts_->options.listen; }
 
 const std::optional<ListenAddress>& Server::metrics_address() const {

@@ -49,6 +49,8 @@ class Server {
   const ListenAddress& address() const;
   const std::optional<ListenAddress>& metrics_address() const;
 
+  DispatchStatistics Statistics() const;
+
  private:
   struct Parts;
   explicit Server(std::unique_ptr<Parts> parts);

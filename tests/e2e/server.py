@@ -13,9 +13,9 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_BIN_DIR = ROOT / "build/release/bin"
@@ -23,6 +23,19 @@ RELEASE_BIN_DIR = ROOT / "build/release/bin"
 START_TIMEOUT_SECONDS = 60
 STOP_TIMEOUT_SECONDS = 120
 POLL_SECONDS = 0.005
+PATIENCE_SECONDS = 60
+CONDITION_POLL_SECONDS = 0.05
+
+T = TypeVar("T")
+
+
+def eventually(condition: Callable[[], T]) -> T:
+    """Polls until the condition gives a true value, and returns that."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(CONDITION_POLL_SECONDS)
+    return value
 
 
 class Server:

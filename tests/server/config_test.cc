@@ -91,17 +91,52 @@ TEST_F(Settings, AmbiguousOrUnreadableFileIsRefused) {
 }
 
 // Reading settings opens no socket.
-TEST_F(Settings, OnlyLoopbackIsAllowed) {
+TEST_F(Settings, BeyondLoopbackNeedsAKey) {
   for (const char* address : {"127.0.0.1:0", "127.1.2.3:65535", "[::1]:1"}) {
     EXPECT_EQ(ReadConfig({"--listen", address}, {}).value().listen.ToString(), address);
   }
   EXPECT_EQ(ReadConfig({"--listen", "LocalHost:1"}, {}).value().listen.ToString(), "127.0.0.1:1");
   for (const char* address : {"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1"}) {
     EXPECT_THAT(Refusal({"--listen", address}), HasSubstr("not a loopback address"));
+    EXPECT_THAT(Refusal({"--listen", address}, {"SIXHOP_API_KEY=", "SIXHOP_API_KEY_FILE="}),
+                HasSubstr("not a loopback address"));
+    for (const char* source : {"--api-key", "--api-key-file", "--keys-file"}) {
+      EXPECT_TRUE(ReadConfig({"--listen", address, source, "k"}, {}).ok());
+    }
   }
   for (const char* address : {"6606", ":6606", "127.0.0.1", "127.0.0.1:", "127.0.0.1:65536",
                               "127.0.0.1:1x", "::1:1", "127.0.0.1.example:1", "unix:socket"}) {
     EXPECT_THAT(Refusal({"--listen", address}), HasSubstr("not an IP address and a port"));
+  }
+}
+
+TEST_F(Settings, NoRefusalRepeatsAKey) {
+  for (const Strings& arguments : std::vector<Strings>{{"--api-key", "s3 cret"},
+                                                       {"--apikey", "s3cret"},
+                                                       {"--apikey=s3cret"},
+                                                       {"--config", File("apikey = s3cret")}}) {
+    EXPECT_THAT(Refusal(arguments), testing::Not(HasSubstr("s3")));
+  }
+}
+
+TEST_F(Settings, TlsNeedsACertificateAndItsKey) {
+  for (const char* flag : {"--tls-cert", "--tls-key", "--tls-client-ca"}) {
+    EXPECT_THAT(Refusal({flag, "file"}), HasSubstr("needs both --tls-cert and --tls-key"));
+  }
+}
+
+TEST_F(Settings, SizesAsPeopleWriteThem) {
+  const auto bytes = [](const char* text) {
+    return ReadConfig({"--memory-budget", text}, {}).value().memory_budget_bytes;
+  };
+  for (const char* text : {"512MiB", "512 mib", "512Mi", "512m", "0.5G", "536870912"}) {
+    EXPECT_EQ(bytes(text), 512 << 20) << text;
+  }
+  EXPECT_EQ(bytes("1.5GB"), 1'500'000'000);
+  EXPECT_EQ(bytes("0"), 0);
+  EXPECT_EQ(bytes(""), std::nullopt);
+  for (const char* text : {"512", "-1G", "G", "1,5GB", "nan", "inf", "80%", "1e30"}) {
+    EXPECT_THAT(Refusal({"--min-free-disk", text}), HasSubstr("such as 512MiB")) << text;
   }
 }
 

@@ -54,6 +54,7 @@ absl::StatusOr<std::string> ServedFixture::CallBytes(const std::string& method,
   path[path.rfind('.')] = '/';
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + timeout);
+  if (!key_.empty()) context.AddMetadata("authorization", "Bearer " + key_);
   grpc::Slice slice(request);
   grpc::CompletionQueue queue;
   grpc::ByteBuffer reply;
@@ -85,6 +86,11 @@ std::string ServedFixture::Call(const std::string& method, const std::string& re
 std::future<std::string> ServedFixture::CallLater(const std::string& method,
                                                   const std::string& request) const {
   return std::async(std::launch::async, [=, this] { return Call(method, request); });
+}
+
+bool ServedFixture::AwaitQueued(server::Lane lane, size_t count) const {
+  return Eventually(
+      [&] { return server_->Statistics().queued_calls[static_cast<size_t>(lane)] == count; });
 }
 
 void ServedFixture::HoldAt(MemoryStore::Call call) {

@@ -57,9 +57,13 @@ class ServedFixture : public testing::Test {
                    Timeout timeout = kPatienceSeconds) const;
   std::future<std::string> CallLater(const std::string& method, const std::string& request) const;
 
+  // Whether that many calls come to wait in the lane.
+  bool AwaitQueued(server::Lane lane, size_t count) const;
+
   // From now on such calls of the store pass `gate_`, which is closed.
   void HoldAt(MemoryStore::Call call);
 
+  std::string key_;  // Calls send it, unless it is empty.
   Gate gate_;
   MemoryStore store_;
   std::unique_ptr<Engine> engine_;

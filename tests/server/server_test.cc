@@ -78,6 +78,21 @@ TEST_F(Serving, FullQueueRefusesCallsButNotQuickSearches) {
   EXPECT_THAT(waiting.get(), StartsWith("points"));
 }
 
+TEST_F(Serving, ReadThatHasWaitedHalfItsDeadlineMakesWayForTheNext) {
+  Serve({.limits = {}});
+  HoldAt(StoreCall::kReadPayloads);
+  auto running = CallLater(kGet, kGetA);
+  ASSERT_TRUE(gate_.AwaitHeld());
+  auto stale = std::async(std::launch::async, [&] { return Call(kGet, kGetA, Timeout(3'000)); });
+  ASSERT_TRUE(AwaitQueued(server::Lane::kRead, 1));
+  auto patient = CallLater(kGet, kGetA);
+  ASSERT_TRUE(AwaitQueued(server::Lane::kRead, 2));
+  std::this_thread::sleep_for(Timeout(1'550));
+  gate_.Open();
+  EXPECT_THAT(stale.get(), AllOf(StartsWith("RESOURCE_EXHAUSTED"), HasSubstr("half of its")));
+  EXPECT_THAT(patient.get(), StartsWith("points"));
+}
+
 TEST_F(Serving, QueueIsBoundedInBytes) {
   server::ServerOptions options;
   options.limits.writes.max_waiting_bytes = 100;

@@ -1,0 +1,79 @@
+#include "server/room.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "tests/server/served_fixture.h"
+#include "tests/support/scratch_folder.h"
+
+namespace sixhop::test {
+namespace {
+
+using testing::StartsWith;
+
+class ControlGroups : public testing::Test {
+ protected:
+  void Put(const std::string& name, const std::string& text) {
+    const std::filesystem::path path = root_.path() / name;
+    std::filesystem::create_directories(path.parent_path());
+    std::ofstream(path) << text;
+  }
+
+  uint64_t Limit() const { return server::MemoryLimitBytes(root_.path()); }
+
+  ScratchFolder root_;
+};
+
+TEST_F(ControlGroups, TheLeastLimitOnThePathHolds) {
+  const uint64_t machine = Limit();
+  EXPECT_GT(machine, server::UsedMemoryBytes());
+  Put("proc/self/cgroup", "0::/system.slice/sixhop.service\n");
+  Put("sys/fs/cgroup/system.slice/sixhop.service/memory.max", "max\n");
+  EXPECT_EQ(Limit(), machine);
+  Put("sys/fs/cgroup/system.slice/memory.max", "3000\n");
+  EXPECT_EQ(Limit(), 3'000);
+  Put("sys/fs/cgroup/memory.max", "2000\n");
+  EXPECT_EQ(Limit(), 2'000);
+}
+
+TEST_F(ControlGroups, VersionOneInAContainerShowsOnlyTheTopGroup) {
+  Put("proc/self/cgroup", "5:cpu:/docker/1\n4:memory:/docker/1\n0::/\n");
+  Put("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
+  EXPECT_EQ(Limit(), 5'000);
+}
+
+class NoRoom : public ServedFixture {
+ protected:
+  void ExpectOnlyGrowthRefused(const server::RoomLimits& room, const std::string& reason) {
+    Serve({.room = room});
+    const auto refused = StartsWith("RESOURCE_EXHAUSTED: " + reason);
+    const std::string remove = "collection: 'c' operations { delete { ids: 'b' } } ";
+    EXPECT_THAT(Call(kUpsert, "collection: 'c' points { id: 'p' }"), refused);
+    EXPECT_THAT(Call(kUpdatePayload, "collection: 'c' ids: 'a' patch: '{}'"), refused);
+    EXPECT_THAT(Call(kBatch, remove + "operations { upsert { points { id: 'p' } } }"), refused);
+    EXPECT_THAT(Call(kCreate, "name: 'd' dimension: 2 metric: METRIC_L2"), refused);
+    EXPECT_THAT(Call(kRebuild, "name: 'c'"), refused);
+
+    EXPECT_EQ(Call(kCount, "collection: 'c'"), "count: 3");
+    EXPECT_THAT(Call(kSearch, "collection: 'c' id: 'a'"), StartsWith("hits"));
+    EXPECT_EQ(Call(kDelete, "collection: 'c' ids: 'a'"), "changed: 1");
+    EXPECT_EQ(Call(kBatch, remove), "changed: 1");
+    EXPECT_EQ(Call(kDrop, "name: 'c'"), "");
+  }
+};
+
+TEST_F(NoRoom, InMemory) {
+  ExpectOnlyGrowthRefused({.memory_budget_bytes = 1}, "memory is nearly full");
+  EXPECT_THAT(server_->Statistics().refusals, testing::ElementsAre(0, 5, 0));
+}
+
+TEST_F(NoRoom, OnDisk) {
+  const ScratchFolder folder;
+  ExpectOnlyGrowthRefused({.min_free_disk_bytes = uint64_t{1} << 60, .data_dir = folder.path()},
+                          "the disk is nearly full");
+  EXPECT_THAT(server_->Statistics().refusals, testing::ElementsAre(0, 0, 5));
+}
+
+}  // namespace
+}  // namespace sixhop::test
