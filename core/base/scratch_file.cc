@@ -29,6 +29,11 @@ absl::StatusOr<std::shared_ptr<ScratchFile>> ScratchFile::Create(const std::stri
   return std::make_shared<ScratchFile>(descriptor, width);
 }
 
+uint64_t ScratchFile::NewStamp() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
 absl::Status ScratchFile::Reserve(size_t rows) {
@@ -48,6 +53,7 @@ void ScratchFile::Write(size_t row, std::span<const float> values) const {
   const iovec parts[] = {{const_cast<float*>(values.data()), values.size_bytes()},
                          {&checksum, sizeof(checksum)}};
   if (pwritev(descriptor_, parts, 2, Offset(row)) != static_cast<ssize_t>(Offset(1))) stale_ = true;
+  stamp_ = NewStamp();
 }
 
 bool ScratchFile::Read(size_t row, std::span<float> values) const {

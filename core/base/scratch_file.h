@@ -29,14 +29,18 @@ class ScratchFile {
   void Write(size_t row, std::span<const float> values) const;
   // False if the row was never written, or is not as it was written.
   bool Read(size_t row, std::span<float> values) const;
+  // Changes with every write, and differs from every other file's.
+  uint64_t stamp() const { return stamp_; }
 
  private:
+  static uint64_t NewStamp();
   size_t Offset(size_t row) const { return row * (width_ * sizeof(float) + sizeof(uint64_t)); }
 
   const int descriptor_;
   const size_t width_;
   std::mutex reserve_mutex_;  // Guards the next member.
   size_t reserved_rows_ = 0;
+  mutable std::atomic<uint64_t> stamp_ = NewStamp();
   // Set by a failed write, after which a row may hold what it held before.
   mutable std::atomic<bool> stale_ = false;
 };

@@ -1,8 +1,17 @@
 #include "core/vectors/originals.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace sixhop {
+namespace {
+
+// For each thread that peeks.
+constexpr size_t kCacheBytes = size_t{2} << 20;
+constexpr size_t kMaxCachedRows = 16'384;
+
+}  // namespace
 
 absl::StatusOr<Originals> Originals::Create(size_t dimension, Memory memory,
                                             const std::string& folder) {
@@ -18,12 +27,30 @@ void Originals::Put(Slot slot, std::span<const float> vector) const {
   std::ranges::copy(vector, rows_[slot]);
 }
 
-std::span<const float> Originals::Read(Slot slot, std::vector<float>& buffer, bool expected) const {
+std::span<const float> Originals::Read(Slot slot, std::vector<float>& buffer) const {
   buffer.resize(rows_.width());
   if (file_->Read(slot, buffer)) return buffer;
-  if (expected) *damaged_ = true;
+  *damaged_ = true;
   std::ranges::fill(buffer, 0);
   return buffer;
+}
+
+// Where codes are too coarse, linking compares the same few vectors again and again.
+std::span<const float> Originals::ReadCached(Slot slot) const {
+  thread_local uint64_t stamp = 0;
+  thread_local std::vector<Slot> slots;
+  thread_local std::vector<float> rows;
+  if (const uint64_t now = file_->stamp(); stamp != now) {
+    stamp = now;
+    const size_t count = std::bit_floor(kCacheBytes / sizeof(float) / rows_.width());
+    slots.assign(std::min(count, kMaxCachedRows), kNoSlot);
+    rows.resize(slots.size() * rows_.width());
+  }
+  const size_t place = slot & (slots.size() - 1);
+  const std::span<float> row = std::span(rows).subspan(place * rows_.width(), rows_.width());
+  if (std::exchange(slots[place], slot) != slot && !file_->Read(slot, row))
+    std::ranges::fill(row, 0);
+  return row;
 }
 
 absl::Status Originals::status() const {

@@ -29,11 +29,12 @@ class Originals {
   void Put(Slot slot, std::span<const float> vector) const;
   // The result may lie in `buffer`. If the row cannot be read, it is zeros, and status() says so.
   std::span<const float> Get(Slot slot, std::vector<float>& buffer) const {
-    return file_ ? Read(slot, buffer, /*expected=*/true) : std::span(rows_[slot], rows_.width());
+    return file_ ? Read(slot, buffer) : std::span(rows_[slot], rows_.width());
   }
-  // The same for a slot that may never have been written, which is no error.
-  std::span<const float> Peek(Slot slot, std::vector<float>& buffer) const {
-    return file_ ? Read(slot, buffer, /*expected=*/false) : std::span(rows_[slot], rows_.width());
+  // For scores that only guide a walk: an unreadable row is no error, and the result is valid until
+  // this thread's next call.
+  std::span<const float> Peek(Slot slot) const {
+    return file_ ? ReadCached(slot) : std::span(rows_[slot], rows_.width());
   }
   void Prefetch(Slot slot) const {
     if (file_ == nullptr) rows_.Prefetch(slot);
@@ -43,7 +44,8 @@ class Originals {
   absl::Status status() const;
 
  private:
-  std::span<const float> Read(Slot slot, std::vector<float>& buffer, bool expected) const;
+  std::span<const float> Read(Slot slot, std::vector<float>& buffer) const;
+  std::span<const float> ReadCached(Slot slot) const;
 
   Rows<float> rows_;
   std::shared_ptr<ScratchFile> file_;

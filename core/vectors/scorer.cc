@@ -108,7 +108,7 @@ float Scorer::Weight(const VectorTable& table, Slot slot) {
 void Scorer::Score(std::span<const Slot> slots, float* scores) {
   if (refined_) {
     for (size_t i = 0; i < slots.size(); ++i) {
-      scores[i] = Measure(table_->originals().Peek(slots[i], buffer_)) - centre_measure_;
+      scores[i] = Measure(table_->originals().Peek(slots[i])) - centre_measure_;
     }
   } else {
     counts_.code += slots.size();

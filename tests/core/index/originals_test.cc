@@ -26,7 +26,9 @@ TEST(OriginalsTest, AFileLeavesNoNameAndNeverServesDamage) {
   originals.Put(0, vector);
   std::vector<float> buffer;
   EXPECT_EQ(std::memcmp(originals.Get(0, buffer).data(), vector.data(), 3 * sizeof(float)), 0);
-  EXPECT_EQ(originals.Peek(1, buffer)[0], 0);
+  EXPECT_EQ(originals.Peek(1)[0], 0);
+  originals.Put(1, vector);
+  EXPECT_EQ(originals.Peek(1)[0], 1);
   EXPECT_TRUE(originals.status().ok());
 
   std::fstream(OpenFileIn(folder), std::ios::in | std::ios::out).put('x');
