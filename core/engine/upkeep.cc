@@ -36,6 +36,7 @@ constexpr uint64_t kMinReclaimRows = 1'000;
 // An import has paused when so few vectors have come in so long.
 constexpr milliseconds kPauseTime{120};
 constexpr uint64_t kMaxPauseVectors = 500;
+constexpr std::chrono::microseconds kBulkTimePerVector{10};
 
 // A snapshot follows a large change once the graph has rested, and any change in the end.
 constexpr milliseconds kSnapshotRest{2'000};
@@ -212,10 +213,12 @@ bool Upkeep::WantsBulkBuild(const View& view) const {
          keeper_.CanBuildInBulk(view);
 }
 
-// A build would be outdated before it ended. Searches scan meanwhile.
+// A build would be outdated before it ended. Searches scan meanwhile. No wait is longer than the
+// build.
 bool Upkeep::ImportGoesOn(const View& view) {
   return view.pending.size() < view.PendingLimit(context_.engine_options.max_pending_vectors) &&
-         !IsTime(burst_time_ + kPauseTime);
+         !IsTime(burst_time_ +
+                 std::min<Clock::duration>(kPauseTime, view.vector_count * kBulkTimePerVector));
 }
 
 // Linking cannot keep up with such an import anyway, and would only take its cores.

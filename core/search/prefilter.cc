@@ -7,7 +7,9 @@ namespace {
 
 constexpr size_t kNodesPerTask = 256;
 // A near node has many links to it, and each is another chance, so few errors need be allowed for.
-constexpr float kDeviations = 0.75F;
+constexpr float kDeviations = 1;
+// Under dot, the best nodes are not near each other, and have few links between them.
+constexpr float kDotDeviations = 2.5F;
 
 void SetRow(const EdgeSketches& sketches, const Graph& graph, const VectorTable& vectors,
             Slot node) {
@@ -43,7 +45,8 @@ void Resketch(const EdgeSketches& sketches, const Graph& graph, const VectorTabl
 
 bool EdgePrefilter::Screen(Slot node, float score, float threshold, Visited& visited) {
   const size_t compared = sketches_->Screen(
-      screener_, node, screener_.Allowance(kDeviations, score), threshold - score, visited.Adder());
+      screener_, node, screener_.Allowance(screener_.dot() ? kDotDeviations : kDeviations, score),
+      threshold - score, visited.Adder());
   count_ += compared;
   return compared > 0;
 }

@@ -37,6 +37,7 @@ class Screener {
   // `query` is projected as a Scorer's is.
   void Aim(const Codebook& codebook, const Projected& query, SketchUse use);
 
+  bool dot() const { return dot_; }
   // The score of the centre.
   float centre_score() const { return dot_ ? 0 : norm_ * norm_; }
   // What Screen allows for an error of this many standard deviations, where the query scores
