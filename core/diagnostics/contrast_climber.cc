@@ -9,8 +9,6 @@
 namespace sixhop {
 namespace {
 
-// Two queries from one point differ by about this share of its mean distance.
-constexpr double kStartNoise = 0.01;
 // The longest step, as a share of the k-th distance. It grows with each gain, and halves with each
 // loss.
 constexpr double kMaxStride = 0.5;
@@ -45,12 +43,12 @@ absl::StatusOr<double> VerifyQuery(const Workbench& bench, AnsweredQuery& query)
   return static_cast<float>(searcher.distance_sum() / bench.space.census.matches);
 }
 
-absl::Status ContrastClimber::Start(Slot slot, Random& random) {
+absl::Status ContrastClimber::Start(Slot slot, double spread, Random& random) {
   std::vector<float> vector;
   bench_.AppendPlace(slot, vector);
   std::vector<double> unused(vector.size());
   const double noise =
-      kStartNoise * Chord(AddSlope(vector, sample_, {}, 0, unused)) / std::sqrt(vector.size());
+      spread * Chord(AddSlope(vector, sample_, {}, 0, unused)) / std::sqrt(vector.size());
   std::vector<float> moved = vector;
   for (float& component : moved) component += noise * (random.Below(1U << 24) * 0x1p-23 - 1);
   const bool valid = ValidateVector(moved, moved.size(), bench_.metric()).ok();

@@ -28,8 +28,8 @@ class ContrastClimber {
   ContrastClimber(const Workbench& bench, std::span<const float> sample, uint32_t k)
       : bench_(bench), sample_(sample), k_(k) {}
 
-  // Sets out from near a stored point.
-  absl::Status Start(Slot slot, Random& random);
+  // Sets out from a stored point, moved at random by about `spread` times its mean distance.
+  absl::Status Start(Slot slot, double spread, Random& random);
   // Steps until contrast() is within a factor of 1 + `tolerance` of `goal`. Returns false if it
   // stalls on the way, at the nearest that it came.
   absl::StatusOr<bool> ClimbTo(double goal, double tolerance);

@@ -14,6 +14,11 @@ constexpr double kContrastTolerance = 0.01;
 constexpr double kEmpiricalTolerance = 0.1;
 
 constexpr size_t kMaxStartPoints = 65'536;
+// Even two queries from one point should differ. In few dimensions the gaps between points trap a
+// query that needs less contrast, so each such failure sets the next start further out.
+constexpr double kMinStartSpread = 0.01;
+constexpr double kMaxStartSpread = 4;
+constexpr double kSpreadGrowth = 3;
 constexpr size_t kSamplePoints = 256;
 // After so many steps, a query tries no further start.
 constexpr size_t kMaxStepsPerQuery = 400;
@@ -38,10 +43,14 @@ class QueryMaker {
         climber_(bench, sample, request.k) {}
 
   absl::StatusOr<GeneratedQuery> Make(std::span<const Slot> starts, Random random) {
+    double spread = kMinStartSpread;
     while (!done_ && climber_.step_count() < kMaxStepsPerQuery) {
       start_ = starts[random.Below(starts.size())];
-      SIXHOP_RETURN_IF_ERROR(climber_.Start(start_, random));
+      SIXHOP_RETURN_IF_ERROR(climber_.Start(start_, spread, random));
       SIXHOP_RETURN_IF_ERROR(by_contrast_ ? SeekContrast() : SeekEmpiricalHardness());
+      const bool too_easy = by_contrast_ && climber_.contrast() > request_.target;
+      spread = std::clamp(too_easy ? spread * kSpreadGrowth : spread / kSpreadGrowth,
+                          kMinStartSpread, kMaxStartSpread);
     }
     return Finish();
   }
