@@ -111,6 +111,18 @@ TEST_F(MeasureTest, GeometryIsExact) {
   }
 }
 
+TEST_F(MeasureTest, ACompactCollectionWithThePrefilterHasBothFigures) {
+  const CollectionOptions options = {.graph_threshold = 0, .lsh = true, .memory = Memory::kCompact};
+  CheckedCollection wide(engine_, {"wide", kWide, Metric::kL2, options});
+  wide.Put(points_);
+  wide.WaitIndexed();
+  const GeneratedQuery made = Must(GenerateQueries(wide.handle(), {.target = 1.7}, kReplyBytes))[0];
+  const QueryHardness query = Must(MeasureHardness(wide.handle(), {{made.vector}})).queries[0];
+  ExpectGeometry(query, Distances(Metric::kL2, points_, made.vector), 10);
+  EXPECT_EQ(query.empirical.value_or(EmpiricalHardness()).sketch_distance_count, 0);
+  EXPECT_GT(query.empirical_with_lsh.value_or(EmpiricalHardness()).sketch_distance_count, 0);
+}
+
 TEST_F(MeasureTest, EmpiricalHardnessIsTheWorkOfASearchWithThatRecall) {
   const CheckedCollection wide = Make("wide", Metric::kDot, points_);
   const auto measured = Must(MeasureHardness(wide.handle(), {{.vectors = flat_}})).queries;
