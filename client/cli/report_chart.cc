@@ -136,7 +136,8 @@ void Chart::Bar(double from, double to, double height, const char* series,
 
 void Chart::Label(Point at, bool above, std::string_view text) {
   Point place = ToPixels(at);
-  place.x += (above ? kLabelWidth : -kLabelWidth) / 2.0;
+  place.x =
+      std::max(place.x + (above ? kLabelWidth : -kLabelWidth) / 2.0, kLeft + kLabelWidth / 2.0);
   place.y += above ? -5 : kLabelHeight + 1;
   if (std::ranges::any_of(labels_, [&](Point other) {
         return std::abs(other.x - place.x) < kLabelWidth &&

@@ -39,7 +39,7 @@ p { margin: 6px 0 0; color: var(--soft); }
 h1, p { overflow-wrap: anywhere; }
 .row { display: flex; flex-wrap: wrap; gap: 12px; margin-top: 12px; }
 .row > * { flex: 1 1 300px; min-width: 0; }
-.row > .wide { flex: 2 1 560px; }
+.row > .wide { flex: 1 1 680px; }
 .row > .tile { flex-basis: 160px; }
 section, .tile { padding: 12px 14px; border: 1px solid var(--line); border-radius: 8px;
   background: var(--card); }
@@ -52,9 +52,9 @@ th, td { padding: 3px 6px; text-align: right; white-space: nowrap; }
 th { color: var(--soft); font-size: 12px; font-weight: 600; }
 th::first-letter { text-transform: uppercase; }
 td { border-top: 1px solid var(--line); }
-td.text { max-width: 16em; overflow: hidden; text-overflow: ellipsis; }
+td.text { max-width: 24em; overflow: hidden; text-overflow: ellipsis; }
 .text { text-align: left; }
-svg { display: block; width: 100%; max-width: 560px; margin: auto; }
+svg { display: block; width: 100%; max-width: 480px; margin: auto; }
 svg text { fill: var(--soft); font-size: 11px; }
 .one { color: var(--one); } .two { color: var(--two); } .three { color: var(--three); }
 circle, rect { fill: currentColor; }
@@ -203,15 +203,15 @@ std::string RenderReport(const Report& report) {
       Section("contrast", "Contrast", ContrastFigure(report.hardness)) +
       Section("effort", "Effort against contrast",
               EffortFigure(report.hardness, report.hardness_recall, report.recall.vector_count));
-  std::string details = Section(
-      "hardest", "The hardest queries",
-      StrCat(HardestTable(report), R"(<h2 id="graph">The graph</h2>)", GraphTable(report.graph)),
-      "wide");
+  std::string details =
+      Section("graph", "The graph",
+              StrCat(GraphTable(report.graph), "<h2>Every effort</h2>", EffortTable(report.recall)),
+              "wide");
   if (!report.graph.layers.empty()) {
     details += Section("layers", "The hardest query's route", LayersFigure(report.graph));
   }
   return StrCat(kHead, Header(report), Tiles(report), Row(charts), Row(details),
-                Row(Section("efforts", "Every effort", EffortTable(report.recall))), "</html>\n");
+                Row(Section("hardest", "The hardest queries", HardestTable(report))), "</html>\n");
 }
 
 }  // namespace sixhop::cli

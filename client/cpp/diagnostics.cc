@@ -17,8 +17,6 @@ constexpr uint32_t kMaxGeneratedQueriesPerRequest = 16;
 
 absl::Status Call(const Client& client, const char* method, const Client::Message& request,
                   Client::Message& reply) {
-  // A request asks only while it waits, so a long run of quick ones never would.
-  if (client.options().check_cancelled) RETURN_IF_ERROR(client.options().check_cancelled());
   return client.Call(absl::StrCat("/sixhop.v1.DiagnosticsService/", method), request, reply);
 }
 

@@ -1,5 +1,7 @@
 #include "core/diagnostics/recall_curve.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -15,10 +17,18 @@ constexpr double kLastPoolRecall = 0.999;
 constexpr uint32_t kMaxDefaultEf = 4'096;
 // Otherwise the first effort alone would pay for cold caches and new scratch space.
 constexpr size_t kMaxWarmUpQueries = 200;
+constexpr int kMaxTimings = 2;
 
 // The value that this share of them does not exceed.
 double Percentile(const std::vector<double>& sorted, double share) {
   return sorted[static_cast<size_t>(std::ceil(share * sorted.size())) - 1];
+}
+
+// How often the scheduler has taken this thread off its core.
+int64_t Preemptions() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
 }
 
 absl::StatusOr<RecallMeasurement> MeasureAt(const Workbench& bench,
@@ -30,10 +40,17 @@ absl::StatusOr<RecallMeasurement> MeasureAt(const Workbench& bench,
   for (const AnsweredQuery& query : queries) {
     SIXHOP_RETURN_IF_ERROR(bench.cancellation.Check());
     Diagnostics diagnostics;
-    const Clock::time_point start = Clock::now();
-    SIXHOP_ASSIGN_OR_RETURN(const std::span<const Neighbour> found,
-                            bench.search(query.vector, options, query.own, diagnostics));
-    seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+    std::span<const Neighbour> found;
+    seconds.push_back(kInfinity);
+    // On a busy server, one wait for a core would outweigh hundreds of searches in the mean.
+    for (int timing = 0; timing < kMaxTimings; ++timing) {
+      const int64_t preemptions = Preemptions();
+      const Clock::time_point start = Clock::now();
+      SIXHOP_ASSIGN_OR_RETURN(found, bench.search(query.vector, options, query.own, diagnostics));
+      seconds.back() =
+          std::min(seconds.back(), std::chrono::duration<double>(Clock::now() - start).count());
+      if (Preemptions() == preemptions) break;
+    }
     recalls.push_back(RecallOf(found, query.nearest));
     measured.mean_seconds += seconds.back();
     measured.mean_recall += recalls.back();
