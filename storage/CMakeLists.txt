@@ -1,2 +1,2 @@
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET GLOBAL rocksdb)
-sixhop_library(sixhop_storage LINK sixhop_base absl::time PkgConfig::rocksdb)
+sixhop_library(sixhop_storage LINK sixhop_model absl::time PkgConfig::rocksdb)

@@ -53,14 +53,25 @@ absl::Status IngestTable(Database& database, const std::string& path) {
   // DeleteCacheTables passes over the top level.
   options.fail_if_not_bottommost_level = true;
   return database.Mutate([&] {
-    return database.rocks().IngestExternalFile(database.handle(Family::kCaches), {path}, options);
+    rocksdb::DB& rocks = database.rocks();
+    rocksdb::Status status =
+        rocks.IngestExternalFile(database.handle(Family::kCaches), {path}, options);
+    // After one failed call it can return OK although the table's new name is not synced.
+    std::unique_ptr<rocksdb::Directory> folder;
+    if (status.ok()) status = rocks.GetEnv()->NewDirectory(rocks.GetName(), &folder);
+    return status.ok() ? folder->Fsync() : status;
   });
 }
 
 }  // namespace
 
-absl::Status CacheStore::Write(ShardId shard, Cache cache, const Store::ChunkSource& next) {
+absl::Status CacheStore::Write(ShardId shard, Cache cache, const Store::ChunkSource& source) {
   SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Database> database, live_.ForWriting());
+  const Store::ChunkSource next = [&]() -> absl::StatusOr<std::string> {
+    SIXHOP_ASSIGN_OR_RETURN(std::string chunk, source());
+    SIXHOP_RETURN_IF_ERROR(live_.reserve().BeforeAdding(chunk.size()));
+    return chunk;
+  };
   CacheManifest manifest;
   size_t bytes = 0;
   while (bytes <= kMaxInlineCacheBytes) {

@@ -20,7 +20,7 @@ class CacheStore {
   CacheStore(LiveDatabase& live, std::filesystem::path incoming)
       : live_(live), incoming_(std::move(incoming)) {}
 
-  absl::Status Write(ShardId shard, Cache cache, const Store::ChunkSource& next);
+  absl::Status Write(ShardId shard, Cache cache, const Store::ChunkSource& source);
   absl::Status Read(ShardId shard, Cache cache, const Store::ChunkVisitor& visit);
 
   // Adds the deletion of a shard's manifests to `batch` and runs `commit`. If that succeeds, caches

@@ -1,5 +1,5 @@
-// Every stored key and value. docs/storage.md has the byte tables. A change to any of them needs a
-// new kFormatVersion.
+// Every stored key and value, with core/model/records.h. docs/storage.md has the byte tables. A
+// change to any of them needs a new kFormatVersion.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/model/records.h"
 #include "core/model/store.h"
 
 namespace sixhop::storage::codec {
@@ -46,18 +47,14 @@ struct CacheManifest {
   bool operator==(const CacheManifest&) const = default;
 };
 
-std::string EncodeConfig(const CollectionConfig& config);
 std::string EncodeAliases(const Aliases& aliases);
-std::string EncodeState(const ShardState& state);
 std::string EncodeManifest(const CacheManifest& manifest);
 // A row's value is this header and then the vector's own bytes, so that writing copies them once.
 std::array<char, 8> EncodeRowHeader(uint64_t version);
 
 // Each returns DATA_LOSS for bytes that its encoder cannot have written.
 absl::StatusOr<ShardId> DecodeShard(std::string_view shard_prefix);
-absl::StatusOr<CollectionConfig> DecodeConfig(std::string_view bytes);
 absl::StatusOr<Aliases> DecodeAliases(std::string_view bytes);
-absl::StatusOr<ShardState> DecodeState(std::string_view bytes);
 absl::StatusOr<CacheManifest> DecodeManifest(std::string_view bytes);
 // Returns the row's version, and replaces `vector`.
 absl::StatusOr<uint64_t> DecodeRow(std::string_view bytes, std::vector<float>& vector);

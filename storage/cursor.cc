@@ -12,6 +12,7 @@ struct Cursor::Parts {
   std::string end;
   rocksdb::Slice end_slice;
   std::unique_ptr<rocksdb::Iterator> iterator;
+  bool begun = false;
 };
 
 Cursor::Cursor(std::shared_ptr<const Database> database, Family family, std::string_view prefix,
@@ -31,12 +32,29 @@ Cursor::Cursor(Cursor&&) noexcept = default;
 Cursor::~Cursor() = default;
 
 absl::Status Cursor::Visit(Visitor visit) {
-  rocksdb::Iterator& iterator = *parts_->iterator;
-  for (iterator.Seek(parts_->prefix); iterator.Valid(); iterator.Next()) {
-    SIXHOP_RETURN_IF_ERROR(visit(iterator.key().ToStringView().substr(parts_->prefix.size()),
-                                 iterator.value().ToStringView()));
+  while (true) {
+    SIXHOP_ASSIGN_OR_RETURN(const bool found, Next());
+    if (!found) return absl::OkStatus();
+    SIXHOP_RETURN_IF_ERROR(visit(key(), value()));
   }
-  return FromRocks(iterator.status());
 }
+
+absl::StatusOr<bool> Cursor::Next() {
+  rocksdb::Iterator& iterator = *parts_->iterator;
+  if (std::exchange(parts_->begun, true)) {
+    iterator.Next();
+  } else {
+    iterator.Seek(parts_->prefix);
+  }
+  if (iterator.Valid()) return true;
+  SIXHOP_RETURN_IF_ERROR(FromRocks(iterator.status()));
+  return false;
+}
+
+std::string_view Cursor::key() const {
+  return parts_->iterator->key().ToStringView().substr(parts_->prefix.size());
+}
+
+std::string_view Cursor::value() const { return parts_->iterator->value().ToStringView(); }
 
 }  // namespace sixhop::storage

@@ -23,6 +23,11 @@ class Cursor {
   // Goes in order of key, and passes keys without the prefix. A visitor's error ends it.
   absl::Status Visit(Visitor visit);
 
+  // In place of Visit: moves to the first entry or the next, and returns false past the last.
+  absl::StatusOr<bool> Next();
+  std::string_view key() const;
+  std::string_view value() const;
+
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;

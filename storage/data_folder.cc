@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 // The lock file comes first and the format file last, so a folder that a crash left half made is
 // still known as ours.
 constexpr char kLockFile[] = "sixhop.lock";
-constexpr char kFormatFile[] = "FORMAT";
+constexpr const char* kFormatFile = DataFolder::kFormatFile;
 constexpr std::string_view kFormatPrefix = "sixhop ";
 
 absl::Status LastError(const fs::path& path) {
@@ -72,8 +72,8 @@ absl::Status CheckOurs(const fs::path& root) {
 }  // namespace
 
 absl::Status FileError(const fs::path& path, const std::error_code& error) {
-  return {error == std::errc::no_space_on_device ? absl::StatusCode::kResourceExhausted
-                                                 : absl::StatusCode::kUnavailable,
+  const bool full = error == std::errc::no_space_on_device || error.value() == EDQUOT;
+  return {full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kUnavailable,
           absl::StrCat(Quote(path.native()), ": ", error.message())};
 }
 
@@ -93,8 +93,9 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Claim(const fs::path& ro
   }
 
   folder->is_new_ = !fs::exists(root / kFormatFile);
-  fs::remove_all(folder->incoming());
+  // The folder itself stays, since a full disk might not give its block back.
   fs::create_directory(folder->incoming());
+  for (const auto& entry : fs::directory_iterator(folder->incoming())) fs::remove_all(entry);
   fs::create_directory(folder->database());
   return folder;
 } catch (const fs::filesystem_error& error) {

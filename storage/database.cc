@@ -10,6 +10,7 @@
 
 #include "storage/codec.h"
 #include "storage/cursor.h"
+#include "storage/damaged_tables.h"
 #include "storage/data_folder.h"
 #include "storage/drop_filter.h"
 #include "storage/tuning.h"
@@ -54,44 +55,36 @@ class WarningLogger : public rocksdb::Logger {
   Warn warn_;
 };
 
-// A cache table with a damaged index keeps the whole database from opening. If all else is sound,
-// drops the caches, which the engine makes again from the rows.
-rocksdb::Status DropCachesIfAloneDamaged(rocksdb::DBOptions options, const std::string& path) {
-  const std::vector<rocksdb::ColumnFamilyDescriptor> families = TunedFamilies();
-  std::vector<rocksdb::ColumnFamilyDescriptor> others = families;
-  others.erase(others.begin() + static_cast<int>(Family::kCaches));
-
-  std::vector<rocksdb::ColumnFamilyHandle*> handles;
-  rocksdb::DB* rocks = nullptr;
-  const auto close = [&] {
-    for (rocksdb::ColumnFamilyHandle* handle : handles) delete handle;
-    delete rocks;
-  };
-  rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, path, others, &handles, &rocks);
-  if (!status.ok()) return status;
-  close();
-
-  options.paranoid_checks = false;
-  options.verify_sst_unique_id_in_manifest = false;
-  status = rocksdb::DB::Open(options, path, families, &handles, &rocks);
-  if (!status.ok()) return status;
-  status = rocks->DropColumnFamily(handles[static_cast<int>(Family::kCaches)]);
-  close();
-  return status;
-}
-
 }  // namespace
 
 // RocksDB's own recovery cannot be used: it gives up on every error but a full disk, and keeps a
 // log with a torn record in use if the memtables happen to be empty.
 class Database::Listener : public rocksdb::EventListener {
  public:
-  explicit Listener(std::atomic<bool>& failed) : failed_(failed) {}
+  Listener(Database& database, Warn warn) : database_(database), warn_(std::move(warn)) {}
 
-  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
-                         rocksdb::Status* error) override {
+  void OnCompactionCompleted(rocksdb::DB* rocks, const rocksdb::CompactionJobInfo& job) override {
+    // Merges of rows begin only after the opening has set the handles.
+    if (!job.status.IsCorruption() || job.cf_name == rocksdb::kDefaultColumnFamilyName) return;
+    for (const Family family : kRowFamilies) {
+      rocksdb::ColumnFamilyHandle* handle = database_.handle(family);
+      if (handle->GetID() != job.cf_id) continue;
+      rocks->SetOptions(handle, {{"disable_auto_compactions", "true"}}).PermitUncheckedError();
+      if (warn_) {
+        warn_(
+            "a merge met damaged data, so space is not given back until its collection is "
+            "dropped; sixhop verify finds it");
+      }
+    }
+  }
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override {
+    // The merge has changed nothing, so only the collections with rows in that block are harmed.
+    if (reason == rocksdb::BackgroundErrorReason::kCompaction && error->IsCorruption()) {
+      *error = rocksdb::Status::OK();
+      return;
+    }
     // A soft error is a compaction without room. Writes go on, and it is tried again when it fits.
-    if (error->severity() != rocksdb::Status::kSoftError) failed_ = true;
+    if (error->severity() != rocksdb::Status::kSoftError) database_.failed_ = true;
   }
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
                             bool* recover) override {
@@ -99,7 +92,8 @@ class Database::Listener : public rocksdb::EventListener {
   }
 
  private:
-  std::atomic<bool>& failed_;
+  Database& database_;
+  Warn warn_;
 };
 
 absl::Status FromRocks(const rocksdb::Status& status) {
@@ -120,29 +114,21 @@ absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::filesystem::
   std::shared_ptr<Database> database(new Database);
   database->env_ = rocksdb::NewCompositeEnv(std::make_shared<UnlockedFileSystem>(
       options.file_system ? options.file_system : rocksdb::FileSystem::Default()));
-  const rocksdb::Status status = database->OpenRocks(path, mode, options);
-  // RocksDB's words for a folder without its CURRENT file or its manifest.
-  if (status.IsInvalidArgument() || status.IsPathNotFound()) {
-    return FromRocks(rocksdb::Status::Corruption(status.ToString()));
-  }
-  SIXHOP_RETURN_IF_ERROR(FromRocks(status));
+  SIXHOP_RETURN_IF_ERROR(database->OpenRocks(path, mode, options));
 
   // Compactions begin only once they know what to pass over.
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<ShardId> dropped, ReadDrops(database));
   database->drop_filter_->Set(dropped);
-  for (const Family family : kRowFamilies) {
-    SIXHOP_RETURN_IF_ERROR(
-        FromRocks(database->rocks_->EnableAutoCompaction({database->handle(family)})));
-  }
+  SIXHOP_RETURN_IF_ERROR(database->StartMerges());
   return database;
 }
 
-rocksdb::Status Database::OpenRocks(const std::string& path, Mode mode,
-                                    const RocksStoreOptions& options) {
+absl::Status Database::OpenRocks(const std::string& path, Mode mode,
+                                 const RocksStoreOptions& options) {
   rocksdb::DBOptions tuned = TunedDatabase();
   tuned.env = env_.get();
   tuned.info_log = std::make_shared<WarningLogger>(options.on_warning);
-  tuned.listeners.push_back(std::make_shared<Listener>(failed_));
+  tuned.listeners.push_back(std::make_shared<Listener>(*this, options.on_warning));
   tuned.create_if_missing = mode == Mode::kCreate;
   tuned.create_missing_column_families = true;
   if (mode == Mode::kSalvage) {
@@ -157,17 +143,29 @@ rocksdb::Status Database::OpenRocks(const std::string& path, Mode mode,
     rows.disable_auto_compactions = true;
   }
 
-  rocksdb::DB* rocks = nullptr;
-  rocksdb::Status status = rocksdb::DB::Open(tuned, path, families, &handles_, &rocks);
-  if (status.IsCorruption() && DropCachesIfAloneDamaged(tuned, path).ok()) {
-    if (options.on_warning) options.on_warning("dropped damaged caches: " + status.ToString());
-    status = rocksdb::DB::Open(tuned, path, families, &handles_, &rocks);
+  while (true) {
+    rocksdb::DB* rocks = nullptr;
+    const rocksdb::Status opened = rocksdb::DB::Open(tuned, path, families, &handles_, &rocks);
+    rocks_.reset(rocks);
+    // RocksDB's words for a folder without its CURRENT file or its manifest.
+    if (opened.IsInvalidArgument() || opened.IsPathNotFound()) {
+      return FromRocks(rocksdb::Status::Corruption(opened.ToString()));
+    }
+    absl::Status status = FromRocks(opened);
+    const std::optional<std::string> table = BlamedTable(status);
+    if (!table) return status;
+    // If all else is sound it held a cache, which the engine makes again. No damage is needed for
+    // that: when the manifest's sync fails, RocksDB deletes a table that the manifest may now name.
+    SIXHOP_RETURN_IF_ERROR(CheckFamiliesSpared(
+        tuned, path, std::array{Family::kMeta, Family::kRows, Family::kPayloads}, *table));
+    SIXHOP_RETURN_IF_ERROR(ForgetTable(tuned, path, *table));
+    if (options.on_warning) options.on_warning("gave up a cache: " + opened.ToString());
   }
-  rocks_.reset(rocks);
-  return status;
 }
 
 Database::~Database() {
+  // The listener uses the handles.
+  if (rocks_ != nullptr) rocksdb::CancelAllBackgroundWork(rocks_.get(), /*wait=*/true);
   for (rocksdb::ColumnFamilyHandle* handle : handles_) delete handle;
 }
 
@@ -220,6 +218,23 @@ absl::Status Database::SkipInCompactions(std::span<const ShardId> dropped) {
     drop_filter_->Set(dropped);
     return rocksdb::Status::OK();
   });
+}
+
+absl::Status Database::StartMerges() {
+  for (const Family family : kRowFamilies) {
+    if (!rocks_->GetOptions(handle(family)).disable_auto_compactions) continue;
+    SIXHOP_RETURN_IF_ERROR(Mutate([&] { return rocks_->EnableAutoCompaction({handle(family)}); }));
+  }
+  return absl::OkStatus();
+}
+
+uint64_t Database::BufferBytes() const {
+  using Properties = rocksdb::DB::Properties;
+  uint64_t memtable_bytes = 0;
+  rocks_->GetAggregatedIntProperty(Properties::kCurSizeAllMemTables, &memtable_bytes);
+  uint64_t cache_bytes = 0;  // All families share the cache.
+  rocks_->GetIntProperty(Properties::kBlockCacheUsage, &cache_bytes);
+  return memtable_bytes + cache_bytes;
 }
 
 void Database::Retire() {

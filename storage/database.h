@@ -72,6 +72,13 @@ class Database {
   // From now on compactions discard these shards' rows unread. No snapshot may still see them.
   absl::Status SkipInCompactions(std::span<const ShardId> dropped);
 
+  // A merge that meets a damaged block fails no write. It stops the automatic merges of its family,
+  // which would meet the block again and again, until this is called.
+  absl::Status StartMerges();
+
+  // Memtables and the block cache.
+  uint64_t BufferBytes() const;
+
   bool failed() const { return failed_; }
   // Fails the database, and waits for its changes and its background work to end.
   void Retire();
@@ -80,7 +87,7 @@ class Database {
   class Listener;
 
   Database() = default;
-  rocksdb::Status OpenRocks(const std::string& path, Mode mode, const RocksStoreOptions& options);
+  absl::Status OpenRocks(const std::string& path, Mode mode, const RocksStoreOptions& options);
 
   std::atomic<bool> failed_ = false;
   std::shared_mutex changes_;  // Held shared by each running change.

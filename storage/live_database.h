@@ -6,6 +6,7 @@
 
 #include "core/base/status.h"
 #include "storage/database.h"
+#include "storage/disk_reserve.h"
 
 namespace sixhop::storage {
 
@@ -14,20 +15,24 @@ namespace sixhop::storage {
 // Thread-safe.
 class LiveDatabase {
  public:
-  LiveDatabase(std::filesystem::path path, RocksStoreOptions options,
+  LiveDatabase(std::filesystem::path path, RocksStoreOptions options, DiskReserve& reserve,
                std::shared_ptr<Database> database)
-      : path_(std::move(path)), options_(std::move(options)), current_(std::move(database)) {}
+      : path_(std::move(path)),
+        options_(std::move(options)),
+        reserve_(reserve),
+        current_(std::move(database)) {}
 
   // Never waits for I/O.
   std::shared_ptr<Database> ForReading() const;
   // Replaces the database first if it has failed.
   absl::StatusOr<std::shared_ptr<Database>> ForWriting();
 
- private:
-  absl::Status CheckRoomToOpen(Database& failed) const;
+  DiskReserve& reserve() const { return reserve_; }
 
+ private:
   const std::filesystem::path path_;
   const RocksStoreOptions options_;
+  DiskReserve& reserve_;
   std::mutex reopening_;
 
   mutable std::mutex mutex_;

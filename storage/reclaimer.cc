@@ -84,15 +84,15 @@ absl::Status Compact(Database& database, Family family, ShardId shard,
 absl::StatusOr<std::set<ShardId>> FindOldGarbage(const std::shared_ptr<Database>& database) {
   std::set<ShardId> shards;
   uint64_t rows = 0;
-  SIXHOP_RETURN_IF_ERROR(
-      Cursor(database, Family::kMeta, codec::kStatePrefix)
-          .Visit([&](std::string_view key, std::string_view value) {
-            SIXHOP_ASSIGN_OR_RETURN(const ShardId shard, codec::DecodeShard(key));
-            SIXHOP_ASSIGN_OR_RETURN(const ShardState state, codec::DecodeState(value));
-            shards.insert(shard);
-            rows += state.row_count;
-            return absl::OkStatus();
-          }));
+  SIXHOP_RETURN_IF_ERROR(Cursor(database, Family::kMeta, codec::kStatePrefix)
+                             .Visit([&](std::string_view key, std::string_view value) {
+                               SIXHOP_ASSIGN_OR_RETURN(const ShardId shard,
+                                                       codec::DecodeShard(key));
+                               SIXHOP_ASSIGN_OR_RETURN(const ShardState state, DecodeState(value));
+                               shards.insert(shard);
+                               rows += state.row_count;
+                               return absl::OkStatus();
+                             }));
   for (const Family family : {Family::kRows, Family::kPayloads}) {
     rocksdb::TablePropertiesCollection tables;
     SIXHOP_RETURN_IF_ERROR(
@@ -163,7 +163,7 @@ void Reclaimer::Run() {
 
     if (warn_) warn_(std::string(Annotate(status, "cannot give disk space back").message()));
     rest += kRestAfterFailure;
-    // Damage does not heal, and each compaction that meets it fails the writes in flight.
+    // Damage does not heal.
     if (absl::IsDataLoss(status)) continue;
     lock.lock();
     littered_.merge(littered);
@@ -189,10 +189,10 @@ bool Reclaimer::WaitForOlderSnapshots(const Database& database) {
 }
 
 absl::Status Reclaimer::Reclaim(const std::set<ShardId>& littered) {
-  // A compaction that met a damaged shard before its drop has failed the database.
   SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Database> database, live_.ForWriting());
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<ShardId> dropped, ReadDrops(database));
   if (dropped.empty() && littered.empty()) return absl::OkStatus();
+  live_.reserve().BeforeFreeing(0);
   for (const ShardId shard : dropped) {
     SIXHOP_RETURN_IF_ERROR(database->DeleteCacheTables(codec::ShardPrefix(shard)));
   }
@@ -218,8 +218,11 @@ absl::Status Reclaimer::Reclaim(const std::set<ShardId>& littered) {
   }
 
   ReleaseMemory(*database);
+  live_.reserve().Fit();
 
   if (dropped.empty()) return absl::OkStatus();
+  // The damage that stopped them may have gone with a dropped shard.
+  SIXHOP_RETURN_IF_ERROR(database->StartMerges());
   rocksdb::WriteBatch finished;
   for (const ShardId shard : dropped) finished.Delete(codec::DroppedKey(shard));
   return database->Write(finished);

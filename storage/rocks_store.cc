@@ -1,11 +1,11 @@
 #include "storage/rocks_store.h"
 
+#include <rocksdb/db.h>
 #include <rocksdb/write_batch.h>
 
+#include <algorithm>
 #include <array>
 
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "storage/cache_store.h"
 #include "storage/codec.h"
 #include "storage/cursor.h"
@@ -13,7 +13,7 @@
 #include "storage/live_database.h"
 #include "storage/reclaimer.h"
 #include "storage/shard_views.h"
-#include "storage/space.h"
+#include "storage/tuning.h"
 
 namespace sixhop::storage {
 namespace {
@@ -35,6 +35,8 @@ size_t BatchBytes(const Change& change) {
   }
   return bytes;
 }
+
+bool IsDelete(const RowChange& row) { return row.kind == RowChange::Kind::kDelete; }
 
 rocksdb::Status AddRow(const Database& database, const std::string& key, const RowChange& row,
                        rocksdb::WriteBatch& batch) {
@@ -59,18 +61,21 @@ rocksdb::Status AddRow(const Database& database, const std::string& key, const R
 
 class RocksStore final : public Store {
  public:
-  RocksStore(std::unique_ptr<DataFolder> folder, std::shared_ptr<Database> database,
-             const RocksStoreOptions& options)
+  RocksStore(std::unique_ptr<DataFolder> folder, std::unique_ptr<DiskReserve> reserve,
+             std::shared_ptr<Database> database, const RocksStoreOptions& options)
       : folder_(std::move(folder)),
-        live_(folder_->database(), options, std::move(database)),
+        reserve_(std::move(reserve)),
+        live_(folder_->database(), options, *reserve_, std::move(database)),
         views_(live_),
         caches_(live_, folder_->incoming()),
         reclaimer_(std::in_place, live_, options.on_warning) {}
 
   ~RocksStore() override {
     reclaimer_.reset();
+    reserve_->BeforeFreeing(0);
     // Only so that the next start has no log to replay: every commit is synced already.
     live_.ForReading()->Flush().IgnoreError();
+    reserve_->Fit();
   }
 
   absl::StatusOr<Catalog> ReadCatalog() override {
@@ -80,7 +85,7 @@ class RocksStore final : public Store {
                                .Visit([&](std::string_view key, std::string_view value) {
                                  CollectionRecord& record = catalog.collections.emplace_back();
                                  SIXHOP_ASSIGN_OR_RETURN(record.shard, codec::DecodeShard(key));
-                                 SIXHOP_ASSIGN_OR_RETURN(record.config, codec::DecodeConfig(value));
+                                 SIXHOP_ASSIGN_OR_RETURN(record.config, DecodeConfig(value));
                                  return absl::OkStatus();
                                }));
     SIXHOP_ASSIGN_OR_RETURN(const auto aliases, database->ReadMeta(codec::kAliasesKey));
@@ -101,9 +106,11 @@ class RocksStore final : public Store {
     if (change.reserve) batch.Put(codec::ReservedKey(*change.reserve), {});
     if (change.put) {
       batch.Delete(codec::ReservedKey(change.put->shard));
-      batch.Put(codec::CollectionKey(change.put->shard), codec::EncodeConfig(change.put->config));
+      batch.Put(codec::CollectionKey(change.put->shard), EncodeConfig(change.put->config));
     }
     if (change.aliases) batch.Put(codec::kAliasesKey, codec::EncodeAliases(*change.aliases));
+    // The engine follows a change that failed with one that undoes it, and that must find room too.
+    reserve_->BeforeFreeing(batch.GetDataSize());
     return change.drop ? CommitWithDrop(*change.drop, database, batch) : database->Write(batch);
   }
 
@@ -117,7 +124,12 @@ class RocksStore final : public Store {
       key += row.id;
       SIXHOP_RETURN_IF_ERROR(FromRocks(AddRow(*database, key, row, batch)));
     }
-    batch.Put(codec::StateKey(shard), codec::EncodeState(change.state));
+    batch.Put(codec::StateKey(shard), EncodeState(change.state));
+    if (std::ranges::all_of(change.rows, IsDelete)) {
+      reserve_->BeforeFreeing(batch.GetDataSize());
+    } else {
+      SIXHOP_RETURN_IF_ERROR(reserve_->BeforeAdding(batch.GetDataSize()));
+    }
     return views_.Write(shard, database, batch, &change);
   }
 
@@ -137,14 +149,19 @@ class RocksStore final : public Store {
 
   void ReclaimSpace(ShardId shard) override { reclaimer_->NoteGarbage(shard); }
 
-  absl::Status CheckRoom(uint64_t bytes) override {
-    return storage::CheckRoom(*live_.ForReading(), bytes);
-  }
-
+  // What cannot be measured counts as zero.
   StoreUsage Usage() override {
-    StoreUsage usage = MeasureUsage(*live_.ForReading());
-    usage.buffer_bytes += views_.cache().bytes();
-    usage.max_buffer_bytes += views_.cache().max_bytes();
+    const std::shared_ptr<Database> database = live_.ForReading();
+    StoreUsage usage = {.free_disk_bytes = reserve_->FreeBytes().value_or(0),
+                        .reserved_disk_bytes = reserve_->bytes(),
+                        .buffer_bytes = database->BufferBytes() + views_.cache().bytes(),
+                        .max_buffer_bytes = MaxBufferBytes() + views_.cache().max_bytes()};
+    std::vector<rocksdb::Env::FileAttributes> files;
+    database->rocks()
+        .GetEnv()
+        ->GetChildrenFileAttributes(folder_->database(), &files)
+        .PermitUncheckedError();
+    for (const rocksdb::Env::FileAttributes& file : files) usage.disk_bytes += file.size_bytes;
     return usage;
   }
 
@@ -167,6 +184,7 @@ class RocksStore final : public Store {
   }
 
   const std::unique_ptr<DataFolder> folder_;
+  const std::unique_ptr<DiskReserve> reserve_;
   LiveDatabase live_;
   ShardViews views_;
   CacheStore caches_;
@@ -184,32 +202,17 @@ using storage::DataFolder;
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
                                                       const RocksStoreOptions& options) {
   SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<DataFolder> claimed, DataFolder::Claim(folder));
+  auto reserve =
+      std::make_unique<storage::DiskReserve>(claimed->reserve(), claimed->database(), options);
+  reserve->BeforeFreeing(0);
+  SIXHOP_RETURN_IF_ERROR(reserve->CheckRoomToOpen());
   const auto mode = claimed->is_new() ? Database::Mode::kCreate : Database::Mode::kExisting;
   SIXHOP_ASSIGN_OR_RETURN(std::shared_ptr<Database> database,
                           Database::Open(claimed->database(), mode, options));
   if (claimed->is_new()) SIXHOP_RETURN_IF_ERROR(claimed->MarkCreated());
-  return std::make_unique<storage::RocksStore>(std::move(claimed), std::move(database), options);
-}
-
-absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::path& folder,
-                                                        const RocksStoreOptions& options) {
-  SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<DataFolder> claimed, DataFolder::Claim(folder));
-  if (claimed->is_new()) {
-    return absl::FailedPreconditionError("data folder " + Quote(folder.native()) +
-                                         " holds no data");
-  }
-  SIXHOP_ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> logs,
-                          storage::LogFiles(claimed->database()));
-  std::filesystem::path kept = folder / absl::StrCat("salvaged-", absl::ToUnixSeconds(absl::Now()));
-  std::error_code error;
-  std::filesystem::create_directory(kept, error);
-  for (const std::filesystem::path& log : logs) {
-    if (!error) std::filesystem::copy(log, kept, error);
-  }
-  if (error) return storage::FileError(kept, error);
-  SIXHOP_RETURN_IF_ERROR(
-      Database::Open(claimed->database(), Database::Mode::kSalvage, options).status());
-  return kept;
+  reserve->Fit();
+  return std::make_unique<storage::RocksStore>(std::move(claimed), std::move(reserve),
+                                               std::move(database), options);
 }
 
 }  // namespace sixhop

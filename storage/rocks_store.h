@@ -29,8 +29,9 @@ struct RocksStoreOptions {
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
                                                       const RocksStoreOptions& options = {});
 
-// Makes a store whose log is damaged open again, by giving up the first damaged write and all that
-// follow it. Returns the folder in which it kept a copy of the log.
+// Makes a damaged store open again. Of the log it gives up the first damaged write and all that
+// follow it, and of rows and payloads each table that does not open. Returns the folder in which it
+// kept the log and those tables. DATA_LOSS if the catalog or RocksDB's manifest is damaged.
 absl::StatusOr<std::filesystem::path> SalvageRocksStore(const std::filesystem::path& folder,
                                                         const RocksStoreOptions& options = {});
 

@@ -17,6 +17,10 @@ constexpr size_t kPayloadCacheBytes = size_t{256} << 20;
 // A longer list is an export or a patch, which would push out what searches read.
 constexpr size_t kMaxIdsToCache = 256;
 
+absl::Status MissingRow(std::string_view id) {
+  return absl::DataLossError("the row of id " + Quote(id) + " is missing");
+}
+
 // Reads the payloads that are still empty, and calls `found` with the index of each that exists.
 absl::Status FillPayloads(const Database& database, const rocksdb::Snapshot* snapshot,
                           const std::vector<std::string_view>& keys,
@@ -71,7 +75,7 @@ class ShardViews::View final : public ShardSnapshot {
                             Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
                               return database->ReadMeta(codec::StateKey(shard_), snapshot);
                             }));
-    return bytes ? codec::DecodeState(*bytes) : ShardState{};
+    return bytes ? DecodeState(*bytes) : ShardState{};
   }
 
   absl::Status ScanRows(const RowVisitor& visit) const override {
@@ -84,6 +88,25 @@ class ShardViews::View final : public ShardSnapshot {
 
   absl::Status ScanPayloads(const PayloadVisitor& visit) const override {
     return Scan(Family::kPayloads, visit);
+  }
+
+  absl::Status ScanPoints(const PointVisitor& visit) const override {
+    auto cursors = Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
+      return std::pair(Cursor(database, Family::kRows, prefix_, snapshot),
+                       Cursor(database, Family::kPayloads, prefix_, snapshot));
+    });
+    Cursor& payloads = cursors.second;
+    SIXHOP_ASSIGN_OR_RETURN(bool payload_waits, payloads.Next());
+    std::vector<float> vector;
+    SIXHOP_RETURN_IF_ERROR(cursors.first.Visit([&](std::string_view id, std::string_view row) {
+      SIXHOP_ASSIGN_OR_RETURN(const uint64_t version, codec::DecodeRow(row, vector));
+      if (!payload_waits || payloads.key() > id) return visit({id, version, vector});
+      if (payloads.key() < id) return MissingRow(payloads.key());
+      SIXHOP_RETURN_IF_ERROR(visit({id, version, vector, payloads.value()}));
+      SIXHOP_ASSIGN_OR_RETURN(payload_waits, payloads.Next());
+      return absl::OkStatus();
+    }));
+    return payload_waits ? MissingRow(payloads.key()) : absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<std::string>> ReadPayloads(

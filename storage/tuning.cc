@@ -32,7 +32,10 @@ rocksdb::ColumnFamilyOptions Leveled(size_t memtable_bytes, int flushes_per_comp
   family.max_write_buffer_number = kMemtablesPerFamily;
   family.level0_file_num_compaction_trigger = flushes_per_compaction;
   family.level0_slowdown_writes_trigger = 32;
-  family.level0_stop_writes_trigger = 48;
+  // Writes only ever slow down. A stop would last for good if the merge that it waits for met
+  // damage.
+  family.level0_stop_writes_trigger = 1 << 20;
+  family.hard_pending_compaction_bytes_limit = 0;
   family.level_compaction_dynamic_level_bytes = true;
   family.max_bytes_for_level_base = 2 * memtable_bytes * flushes_per_compaction;
   family.ttl = 0;

@@ -75,6 +75,14 @@ struct Change {
   ShardState state;
 };
 
+// A row and its payload. The views are valid during the call that they are passed to.
+struct StoredPoint {
+  std::string_view id;
+  uint64_t version = 0;
+  std::span<const float> vector;  // Empty for none.
+  std::string_view payload;       // Empty for none.
+};
+
 // One shard as it was at one moment. Thread-safe. It must not outlive its Store.
 class ShardSnapshot {
  public:
@@ -82,6 +90,7 @@ class ShardSnapshot {
   using RowVisitor = std::function<absl::Status(std::string_view id, uint64_t version,
                                                 std::span<const float> vector)>;
   using PayloadVisitor = std::function<absl::Status(std::string_view id, std::string_view payload)>;
+  using PointVisitor = std::function<absl::Status(const StoredPoint& point)>;
 
   virtual ~ShardSnapshot() = default;
 
@@ -89,6 +98,8 @@ class ShardSnapshot {
   // Both scans go in bytewise order of id. Points without a payload have no entry in the second.
   virtual absl::Status ScanRows(const RowVisitor& visit) const = 0;
   virtual absl::Status ScanPayloads(const PayloadVisitor& visit) const = 0;
+  // Both at once. DATA_LOSS for a payload without a row.
+  virtual absl::Status ScanPoints(const PointVisitor& visit) const = 0;
   // One payload for each id, empty where there is none.
   virtual absl::StatusOr<std::vector<std::string>> ReadPayloads(
       std::span<const std::string_view> ids) const = 0;
@@ -98,6 +109,8 @@ class ShardSnapshot {
 enum class Cache { kGraph, kIndexedFields, kCalibration };
 inline constexpr std::array kAllCaches = {Cache::kGraph, Cache::kIndexedFields,
                                           Cache::kCalibration};
+
+inline constexpr size_t kMaxCacheChunkBytes = size_t{4} << 20;
 
 // The fields of the API's GetServerInfoResponse.
 struct StoreUsage {
@@ -112,10 +125,11 @@ struct StoreUsage {
 // and one WriteCache at a time for each shard and cache.
 //
 // Errors: DATA_LOSS for damage, RESOURCE_EXHAUSTED for a full disk, UNAVAILABLE for other failed
-// I/O. After a failed commit it is unknown whether the change was stored.
+// I/O. After a failed commit it is unknown whether the change was stored. A full disk still takes
+// drops, and changes that only delete, for as long as the store's reserve lasts.
 class Store {
  public:
-  // Returns the next chunk (at most 4 MiB), or an empty one at the end. An error ends the write.
+  // Returns the next chunk, or an empty one at the end. An error ends the write.
   using ChunkSource = std::function<absl::StatusOr<std::string>()>;
   using ChunkVisitor = std::function<absl::Status(std::string_view chunk)>;
 
@@ -142,9 +156,6 @@ class Store {
   // gives the space back in the background.
   virtual void ReclaimSpace(ShardId shard) = 0;
 
-  // RESOURCE_EXHAUSTED if that much new data would eat into the disk space that is kept for deletes
-  // and drops. Commits do not ask, so call it before those that add data. Takes microseconds.
-  virtual absl::Status CheckRoom(uint64_t bytes) = 0;
   virtual StoreUsage Usage() = 0;
 };
 

@@ -51,6 +51,28 @@ RowChange ChangeAtRandom(const std::string& id, StoredRows& rows, std::mt19937& 
   return change;
 }
 
+TEST_F(Contract, ShardIsReservedUntilItIsPutOrDropped) {
+  for (const ShardId shard : {1, 2, 3}) ASSERT_EQ(store_->CommitCatalog({.reserve = shard}), kOk);
+  ASSERT_EQ(store_->CommitCatalog({.put = {{1, {"docs", 2}}}, .drop = 3}), kOk);
+  Reopen();
+  const Catalog catalog = store_->ReadCatalog().value();
+  EXPECT_EQ(catalog.reserved, std::vector<ShardId>{2});
+  EXPECT_EQ(catalog.collections.size(), 1);
+  EXPECT_EQ(catalog.next_shard, 4);
+}
+
+TEST_F(Contract, UsageFollowsTheData) {
+  const StoreUsage empty = store_->Usage();
+  constexpr uint64_t kBytes = 5 << 20;
+  ASSERT_EQ(Put(1, RandomRows(1'024, kBytes / 1'024 / sizeof(float), 1)), kOk);
+  const StoreUsage usage = store_->Usage();
+  EXPECT_NEAR(usage.disk_bytes - empty.disk_bytes, kBytes, kBytes / 10);
+  EXPECT_GE(usage.buffer_bytes, kBytes);
+  EXPECT_GT(usage.reserved_disk_bytes, empty.reserved_disk_bytes);
+  EXPECT_EQ(usage.reserved_disk_bytes, std::filesystem::file_size(folder_ / "reserve"));
+  EXPECT_EQ(usage.max_buffer_bytes, uint64_t{312 + 128 + 256} << 20);
+}
+
 TEST_F(Contract, RandomChangesMatchAMap) {
   const std::vector<std::string> ids = {"a",       "ab",       "b",
                                         {"\0", 1}, "\xff\xff", std::string(512, 'z')};

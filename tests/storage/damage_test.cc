@@ -104,6 +104,7 @@ class CacheTable : public StoreFixture {
   CacheTable() {
     EXPECT_EQ(Put(1, rows_), kOk);
     EXPECT_EQ(WriteChunks(1, chunks_), kOk);
+    EXPECT_EQ(WriteChunks(2, {chunks_[0]}), kOk);
     LosePower();
     table_ = LargestFile(".sst");
   }
@@ -112,6 +113,7 @@ class CacheTable : public StoreFixture {
     Reopen();
     EXPECT_TRUE(absl::IsDataLoss(ReadChunks(1).status()));
     EXPECT_EQ(Rows(1), rows_);
+    EXPECT_TRUE(ReadChunks(2).value() == Chunks{chunks_[0]});
     ASSERT_EQ(WriteChunks(1, chunks_), kOk);
     Reopen();
     EXPECT_TRUE(ReadChunks(1).value() == chunks_);
@@ -150,7 +152,101 @@ TEST_F(RowTable, WithDamageFailsItsScanOrTheOpening) {
   EXPECT_TRUE(absl::IsDataLoss(TryOpen()));
 }
 
+TEST_F(RowTable, WithAPayloadButNoRowFailsTheJoinedScan) {
+  for (const char* id : {"0a", "z"}) {
+    const ShardId shard = id[0];
+    ASSERT_EQ(Put(shard, RandomRows(3, 2, 1, 4)), kOk);
+    ASSERT_EQ(store_->Commit(shard, {{{RowChange::Kind::kPutPayload, id, 0, {}, "x"}}}), kOk);
+    EXPECT_TRUE(absl::IsDataLoss(store_->Snapshot(shard)->ScanPoints([](auto&) { return kOk; })));
+  }
+}
+
+TEST_F(RowTable, WithDamageThatAMergeMeetsFailsNoWriteOfOthers) {
+  const StoredRows damaged = RandomRows(1'000, 0, 1, 200);
+  const auto write_around = [&](uint64_t version) {
+    for (const ShardId shard : {1, 3}) ASSERT_EQ(Put(shard, RandomRows(5, 2, version, 8)), kOk);
+  };
+  ASSERT_EQ(Put(2, damaged), kOk);
+  store_.reset();
+  const fs::path table = LargestFile(".sst");
+  FlipByte(table, fs::file_size(table) / 2);
+  // Each opening ends one more table, and four are merged.
+  for (uint64_t version = 1; version <= 4; ++version) {
+    Reopen();
+    write_around(version);
+  }
+  ASSERT_TRUE(Eventually([&] { return failed_merges_ > 0; }));
+  const int syncs = disk_.log_syncs;
+  const fs::path log = LargestFile(".log");
+  for (uint64_t version = 5; version <= 50; ++version) write_around(version);
+  EXPECT_EQ(disk_.log_syncs - syncs, 2 * 46);
+  EXPECT_EQ(LargestFile(".log"), log) << "the database was opened again";
+
+  ASSERT_EQ(store_->CommitCatalog({.drop = 2}), kOk);
+  EXPECT_TRUE(Eventually([&] { return !fs::exists(table); }));
+  EXPECT_EQ(failed_merges_, 1);
+  EXPECT_EQ(Rows(3), RandomRows(5, 2, 50, 8));
+}
+
+TEST_F(RowTable, ThatDoesNotOpenIsGivenUpBySalvage) {
+  const StoredRows sound = RandomRows(10, 4, 1, 8);
+  ASSERT_EQ(Put(1, sound), kOk);
+  for (const bool missing : {false, true}) {
+    Reopen();
+    ASSERT_EQ(Put(2, RandomRows(1'000, 64, 1), {.row_count = 1'000}), kOk);
+    store_.reset();
+    const fs::path table = LargestFile(".sst");
+    missing ? void(fs::remove(table)) : FlipByte(table, fs::file_size(table) - 1);
+    EXPECT_TRUE(absl::IsDataLoss(TryOpen()));
+    const absl::StatusOr<fs::path> kept = SalvageRocksStore(folder_);
+    ASSERT_EQ(kept.status(), kOk);
+    EXPECT_NE(fs::exists(*kept / table.filename()), missing);
+    Reopen();
+    EXPECT_EQ(Rows(1), sound);
+    // The engine's load compares these two.
+    EXPECT_THAT(Rows(2), IsEmpty());
+    EXPECT_EQ(store_->Snapshot(2)->ReadState()->row_count, 1'000);
+  }
+}
+
+TEST_F(Folder, WithADamagedCatalogIsNotSalvaged) {
+  ASSERT_EQ(store_->CommitCatalog({.put = {{1, {"docs", 2}}}}), kOk);
+  store_.reset();
+  const fs::path table = LargestFile(".sst");
+  fs::resize_file(table, 10);
+  EXPECT_THAT(SalvageRocksStore(folder_).status().ToString(), HasSubstr("list of collections"));
+  EXPECT_TRUE(fs::exists(table));
+  ExpectRefusal(SalvageRocksStore(folder_ / "none").status(), "holds no data");
+  EXPECT_FALSE(fs::exists(folder_ / "none"));
+}
+
 using Disk = StoreFixture;
+
+TEST_F(Disk, FilledByAnotherProgramTakesDeletesDropsAndARestart) {
+  const StoredRows kept = RandomRows(10, 4, 1, 8);
+  const auto fill_disk = [&] {
+    ASSERT_GT(store_->Usage().reserved_disk_bytes, 0);
+    disk_.LeaveFree(folder_, 0);
+    EXPECT_THAT(Put(1, RandomRows(1, 4, 9)).ToString(),
+                HasSubstr("RESOURCE_EXHAUSTED: the disk is full; writes resume once"));
+  };
+  ASSERT_EQ(Put(1, kept), kOk);
+  ASSERT_EQ(Put(2, RandomRows(1'024, 2'048, 1)), kOk);
+  fill_disk();
+  LosePower();
+  Reopen();
+  EXPECT_EQ(Rows(1), kept);
+
+  disk_.LeaveFree(folder_, 1 << 30);
+  ASSERT_EQ(Put(3, kept), kOk);
+  fill_disk();
+  EXPECT_EQ(Erase(3, kept), kOk);
+  EXPECT_THAT(Rows(3), IsEmpty());
+  EXPECT_TRUE(absl::IsResourceExhausted(Put(3, kept)));
+  ASSERT_EQ(store_->CommitCatalog({.drop = 2}), kOk);
+  EXPECT_TRUE(Eventually([&] { return Put(3, kept).ok(); }));
+  EXPECT_EQ(Rows(1), kept);
+}
 
 TEST_F(Disk, FullRefusesWritesServesReadsAndResumes) {
   const StoredRows old = RandomRows(10, 4, 1, 8);
@@ -158,7 +254,7 @@ TEST_F(Disk, FullRefusesWritesServesReadsAndResumes) {
   Reopen();  // With empty memtables, RocksDB's own recovery would keep the torn log.
   {
     const auto before = store_->Snapshot(1);
-    disk_.fault = Fault::kFull;
+    disk_.FaultAfter(0, Fault::kFull);  // In the middle of the write.
     EXPECT_TRUE(absl::IsResourceExhausted(Put(1, RandomRows(10, 4, 2, 8))));
     EXPECT_THAT(store_->Resume().ToString(), HasSubstr("RESOURCE_EXHAUSTED: the disk is full"));
     EXPECT_TRUE(absl::IsResourceExhausted(Put(2, old)));

@@ -35,6 +35,14 @@ StoredRows RowsOf(const ShardSnapshot& snapshot) {
     return kOk;
   }),
             kOk);
+  StoredRows joined;
+  EXPECT_EQ(snapshot.ScanPoints([&](const StoredPoint& point) {
+    joined[std::string(point.id)] = {
+        point.version, {point.vector.begin(), point.vector.end()}, std::string(point.payload)};
+    return kOk;
+  }),
+            kOk);
+  EXPECT_TRUE(joined == rows);
   return rows;
 }
 
@@ -66,22 +74,19 @@ void FlipByte(const fs::path& file, uint64_t offset) {
 
 absl::Status StoreFixture::TryOpen() {
   store_.reset();
-  SIXHOP_ASSIGN_OR_RETURN(store_, OpenRocksStore(folder_, {.file_system = disk_.FileSystem()}));
+  failed_merges_ = 0;
+  const auto note = [this](std::string_view warning) {
+    if (warning.starts_with("a merge met damaged data")) ++failed_merges_;
+  };
+  SIXHOP_ASSIGN_OR_RETURN(store_, OpenRocksStore(folder_, {disk_.FileSystem(), note}));
   return kOk;
 }
 
 void StoreFixture::LosePower() {
-  const fs::path image = folder_.string() + "-after";
-  // The store deletes obsolete files in the background, which fails a copy that has listed them.
-  ASSERT_TRUE(Eventually([&] {
-    std::error_code error;
-    fs::remove_all(image);
-    fs::copy(folder_, image, fs::copy_options::recursive, error);
-    return !error;
-  }));
-  disk_.DiscardUnsynced(folder_, image);
+  disk_.fault = FaultyDisk::Fault::kPowerOff;
   store_.reset();
-  folder_ = image;
+  disk_.DiscardUnsynced();
+  disk_.Heal();
 }
 
 absl::Status StoreFixture::Put(ShardId shard, const StoredRows& rows, const ShardState& state) {
@@ -120,7 +125,7 @@ uint64_t StoreFixture::DiskBytes() const {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
     std::error_code error;
     const uint64_t bytes = entry.file_size(error);
-    if (!error) total += bytes;
+    if (!error && entry.path().filename() != "reserve") total += bytes;
   }
   // A deleted file takes its space for as long as it is open.
   for (const fs::directory_entry& open : fs::directory_iterator("/proc/self/fd")) {

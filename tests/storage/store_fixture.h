@@ -28,7 +28,7 @@ struct StoredRow {
 using StoredRows = std::map<std::string, StoredRow>;
 using Chunks = std::vector<std::string>;
 
-// Both scans, joined.
+// Both scans, joined, which must be what ScanPoints gives.
 StoredRows RowsOf(const ShardSnapshot& snapshot);
 // Ids "0" to count - 1 with that version. Vectors and payloads do not compress.
 StoredRows RandomRows(size_t count, size_t dimension, uint64_t version, size_t payload_bytes = 0);
@@ -53,12 +53,14 @@ class StoreFixture : public testing::Test {
   absl::Status WriteChunks(ShardId shard, const Chunks& chunks, Cache cache = Cache::kGraph);
   absl::StatusOr<Chunks> ReadChunks(ShardId shard, Cache cache = Cache::kGraph);
 
+  // Without the reserve.
   uint64_t DiskBytes() const;
   std::filesystem::path LargestFile(const std::string& extension) const;
 
   ScratchFolder scratch_;
   std::filesystem::path folder_ = scratch_.path() / "data";
   FaultyDisk disk_;
+  std::atomic<int> failed_merges_ = 0;
   std::unique_ptr<Store> store_;
 };
 

@@ -7,10 +7,6 @@
 
 namespace sixhop {
 
-namespace {
-constexpr size_t kMaxChunkBytes = size_t{4} << 20;
-}  // namespace
-
 struct MemoryStore::Rows {
   ShardState state;
   SortedTable rows;
@@ -38,6 +34,13 @@ class MemoryStore::RowsSnapshot : public ShardSnapshot {
       SIXHOP_RETURN_IF_ERROR(visit(entry->id, entry->payload));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status ScanPoints(const PointVisitor& visit) const override {
+    return ScanRows([&](std::string_view id, uint64_t version, std::span<const float> vector) {
+      const auto* entry = rows_->payloads.Find(id);
+      return visit({id, version, vector, entry != nullptr ? entry->payload : std::string_view()});
+    });
   }
 
   absl::StatusOr<std::vector<std::string>> ReadPayloads(
@@ -108,7 +111,7 @@ absl::Status MemoryStore::WriteCache(ShardId shard, Cache cache, const ChunkSour
   while (true) {
     SIXHOP_ASSIGN_OR_RETURN(std::string chunk, next());
     if (chunk.empty()) break;
-    SIXHOP_CHECK(chunk.size() <= kMaxChunkBytes);
+    SIXHOP_CHECK(chunk.size() <= kMaxCacheChunkBytes);
     written->chunks.push_back(std::move(chunk));
   }
   {
@@ -135,10 +138,6 @@ absl::Status MemoryStore::ReadCache(ShardId shard, Cache cache, const ChunkVisit
 
 void MemoryStore::ReclaimSpace(ShardId /*shard*/) {
   RunHook(Call::kReclaimSpace, When::kBefore).IgnoreError();
-}
-
-absl::Status MemoryStore::CheckRoom(uint64_t /*bytes*/) {
-  return RunHook(Call::kCheckRoom, When::kBefore);
 }
 
 void MemoryStore::SetHook(Call call, When when, Hook hook) {

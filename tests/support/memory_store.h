@@ -31,7 +31,6 @@ class MemoryStore : public Store {
     kScanPayloads,
     kReadPayloads,
     kReclaimSpace,
-    kCheckRoom,
   };
   // Relative to the call's effect. Only the two commits and WriteCache have a kAfter.
   enum class When { kBefore, kAfter };
@@ -47,7 +46,6 @@ class MemoryStore : public Store {
   absl::Status WriteCache(ShardId shard, Cache cache, const ChunkSource& next) override;
   absl::Status ReadCache(ShardId shard, Cache cache, const ChunkVisitor& visit) override;
   void ReclaimSpace(ShardId shard) override;
-  absl::Status CheckRoom(uint64_t bytes) override;
   StoreUsage Usage() override { return {}; }
 
   // Replaces the hook at that place. A null hook removes it.
