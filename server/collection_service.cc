@@ -77,25 +77,6 @@ void WriteStatistics(const SearchStatistics& searches, v1::SearchStatistics& out
     out.set_audited_target_recall(*searches.audited_target_recall);
 }
 
-void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
-  const CollectionConfig& config = info.config;
-  out.set_name(config.name);
-  out.set_dimension(config.dimension);
-  out.set_metric(std::ranges::find(kMetrics, config.metric, &MetricPair::first)->second);
-  WriteOptions(config.options, *out.mutable_options());
-  out.mutable_aliases()->Add(info.aliases.begin(), info.aliases.end());
-  out.set_state(ToMessage(info.state));
-  out.set_error(StatusText(info.error));
-  out.set_point_count(info.point_count);
-  out.set_vector_count(info.vector_count);
-  out.set_pending_count(info.pending_count);
-  out.set_indexed(info.indexed);
-  out.set_memory_bytes(info.memory_bytes);
-  out.mutable_indexed_fields()->Add(info.indexed_fields.begin(), info.indexed_fields.end());
-  out.set_simd_target(std::string(Engine::SimdTarget()));
-  WriteStatistics(info.searches, *out.mutable_searches());
-}
-
 template <class Response>
 absl::Status Answer(const absl::StatusOr<CollectionInfo>& info, Response& response) {
   if (info.ok()) WriteInfo(*info, *response.mutable_collection());
@@ -180,6 +161,25 @@ Names AliasNames(const v1::UpdateAliasesRequest& request) {
 }
 
 }  // namespace
+
+void WriteInfo(const CollectionInfo& info, v1::Collection& out) {
+  const CollectionConfig& config = info.config;
+  out.set_name(config.name);
+  out.set_dimension(config.dimension);
+  out.set_metric(std::ranges::find(kMetrics, config.metric, &MetricPair::first)->second);
+  WriteOptions(config.options, *out.mutable_options());
+  out.mutable_aliases()->Add(info.aliases.begin(), info.aliases.end());
+  out.set_state(ToMessage(info.state));
+  out.set_error(StatusText(info.error));
+  out.set_point_count(info.point_count);
+  out.set_vector_count(info.vector_count);
+  out.set_pending_count(info.pending_count);
+  out.set_indexed(info.indexed);
+  out.set_memory_bytes(info.memory_bytes);
+  out.mutable_indexed_fields()->Add(info.indexed_fields.begin(), info.indexed_fields.end());
+  out.set_simd_target(std::string(Engine::SimdTarget()));
+  WriteStatistics(info.searches, *out.mutable_searches());
+}
 
 Service CollectionService() {
   constexpr Access kAdmin = Access::kAdmin;

@@ -8,9 +8,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
+#include "core/model/collection.h"
 #include "core/model/read.h"
 #include "core/model/search.h"
 #include "sixhop/v1/vector.pb.h"
+
+namespace sixhop::v1 {
+class Collection;
+}  // namespace sixhop::v1
 
 namespace sixhop::server {
 
@@ -35,6 +40,8 @@ absl::StatusOr<std::span<const float>> ReadComponents(const char* field, const v
 
 absl::StatusOr<Projection> ReadProjection(v1::VectorFormat vectors, bool omit_payload,
                                           size_t max_bytes);
+
+void WriteInfo(const CollectionInfo& info, v1::Collection& out);
 
 void WriteVector(const std::vector<float>& components, v1::VectorFormat format, v1::Vector& out);
 

@@ -96,7 +96,8 @@ DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
 }
 
 std::vector<Service> AllServices() {
-  return {CollectionService(), PointService(), SearchService(), DiagnosticsService()};
+  return {CollectionService(), PointService(), SearchService(), DiagnosticsService(),
+          AdminService()};
 }
 
 struct Server::Parts {

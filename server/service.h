@@ -199,5 +199,6 @@ Service CollectionService();
 Service PointService();
 Service SearchService();
 Service DiagnosticsService();
+Service AdminService();
 
 }  // namespace sixhop::server

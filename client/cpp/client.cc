@@ -76,7 +76,9 @@ SearchStatistics FromMessage(const v1::SearchStatistics& message) {
   };
 }
 
-CollectionInfo FromMessage(const v1::Collection& message) {
+}  // namespace
+
+CollectionInfo ReadInfo(const v1::Collection& message) {
   return {
       .name = message.name(),
       .dimension = message.dimension(),
@@ -99,8 +101,6 @@ CollectionInfo FromMessage(const v1::Collection& message) {
       .searches = FromMessage(message.searches()),
   };
 }
-
-}  // namespace
 
 Client::Client(std::string_view address, const ClientOptions& options)
     : connection_(std::make_shared<Connection>(address, options)), options_(options) {}
@@ -153,7 +153,7 @@ absl::StatusOr<CollectionInfo> Client::CreateCollection(std::string_view collect
   *request.mutable_options() = ToMessage(options);
   v1::CreateResponse reply;
   RETURN_IF_ERROR(Call(Method("Create"), request, reply));
-  return FromMessage(reply.collection());
+  return ReadInfo(reply.collection());
 }
 
 absl::StatusOr<CollectionInfo> Client::DescribeCollection(std::string_view collection) const {
@@ -161,7 +161,7 @@ absl::StatusOr<CollectionInfo> Client::DescribeCollection(std::string_view colle
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::CollectionServiceGetResponse reply;
   RETURN_IF_ERROR(Call(Method("Get"), request, reply));
-  return FromMessage(reply.collection());
+  return ReadInfo(reply.collection());
 }
 
 absl::StatusOr<std::vector<CollectionInfo>> Client::ListCollections() const {
@@ -171,7 +171,7 @@ absl::StatusOr<std::vector<CollectionInfo>> Client::ListCollections() const {
     v1::ListResponse reply;
     RETURN_IF_ERROR(Call(Method("List"), request, reply));
     for (const v1::Collection& message : reply.collections()) {
-      collections.push_back(FromMessage(message));
+      collections.push_back(ReadInfo(message));
     }
     request.set_after(reply.next_after());
   } while (!request.after().empty());
@@ -185,7 +185,7 @@ absl::StatusOr<CollectionInfo> Client::UpdateCollection(std::string_view collect
   *request.mutable_options() = ToMessage(options);
   v1::UpdateResponse reply;
   RETURN_IF_ERROR(Call(Method("Update"), request, reply));
-  return FromMessage(reply.collection());
+  return ReadInfo(reply.collection());
 }
 
 absl::Status Client::RebuildCollection(std::string_view collection) const {

@@ -7,7 +7,12 @@
 #include <span>
 #include <vector>
 
+#include "client/cpp/types.h"
 #include "sixhop/v1/vector.pb.h"
+
+namespace sixhop::v1 {
+class Collection;
+}  // namespace sixhop::v1
 
 namespace sixhop::client {
 
@@ -18,6 +23,8 @@ template <class Value>
 std::optional<Value> IfSet(bool is_set, Value value) {
   return is_set ? std::optional(value) : std::nullopt;
 }
+
+CollectionInfo ReadInfo(const v1::Collection& message);
 
 inline void AppendVector(std::span<const float> values, v1::Vector& vector) {
   vector.mutable_data()->append(reinterpret_cast<const char*>(values.data()), values.size_bytes());

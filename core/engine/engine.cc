@@ -4,6 +4,8 @@
 #include <map>
 #include <shared_mutex>
 
+#include "absl/cleanup/cleanup.h"
+#include "core/engine/backup.h"
 #include "core/engine/shard.h"
 #include "core/model/validate.h"
 #include "core/simd/kernels.h"
@@ -36,10 +38,20 @@ struct Engine::Parts {
     return info;
   }
 
-  void Add(CollectionRecord record, bool is_new) {
-    const auto shard =
-        std::make_shared<Shard>(store, threads, audit_budget, options, std::move(record));
+  // Requires one of the two mutexes.
+  absl::Status CheckUnused(std::string_view name) const {
+    if (!Find(name).ok()) return absl::OkStatus();
+    const std::string kind = aliases.contains(name) ? "alias " : "collection ";
+    return absl::AlreadyExistsError(kind + Quote(name) + " exists; use another name");
+  }
+
+  std::shared_ptr<Shard> Start(CollectionRecord record, bool is_new) {
+    auto shard = std::make_shared<Shard>(store, threads, audit_budget, options, std::move(record));
     shard->Start(is_new);
+    return shard;
+  }
+
+  void Add(const std::shared_ptr<Shard>& shard) {
     const std::lock_guard lock(names_mutex);
     by_name[shard->initial_config().name] = by_id[shard->id()] = shard;
   }
@@ -59,6 +71,35 @@ struct Engine::Parts {
     const absl::Status status = store.CommitCatalog(change);
     if (!status.ok()) unsettled = std::move(if_failed);
     return Annotate(status, "the change may or may not have been stored");
+  }
+
+  absl::StatusOr<ShardId> Reserve(std::string_view name) {
+    const std::lock_guard lock(catalog_mutex);
+    SIXHOP_RETURN_IF_ERROR(CheckUnused(name));
+    const ShardId id = next_shard++;
+    SIXHOP_RETURN_IF_ERROR(Commit({.reserve = id}, {.drop = id}));
+    return id;
+  }
+
+  // Gives a reserved shard its name. It loads first, so that one that cannot never gets it.
+  absl::StatusOr<CollectionInfo> Adopt(const CollectionRecord& record,
+                                       const Cancellation& cancellation) {
+    const std::shared_ptr<Shard> shard = Start(record, /*is_new=*/false);
+    absl::Cleanup close = [&] { shard->Close(); };
+    SIXHOP_RETURN_IF_ERROR(shard->WaitReady(cancellation));
+    const std::lock_guard lock(catalog_mutex);
+    SIXHOP_RETURN_IF_ERROR(CheckUnused(record.config.name));
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    SIXHOP_RETURN_IF_ERROR(Commit({.put = record}, {.drop = record.shard}));
+    std::move(close).Cancel();
+    Add(shard);
+    return Describe(*shard);
+  }
+
+  // Drops a reserved shard. If that fails, the next change or the next start does it.
+  void Abandon(ShardId id) {
+    const std::lock_guard lock(catalog_mutex);
+    Commit({.drop = id}, {.drop = id}).IgnoreError();
   }
 
   Store& store;
@@ -90,7 +131,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(Store& store, EngineOptions
   auto parts = std::make_unique<Parts>(store, std::move(options));
   parts->next_shard = catalog.next_shard;
   parts->aliases = std::move(catalog.aliases);
-  for (auto& [size, record] : by_size) parts->Add(std::move(record), /*is_new=*/false);
+  for (auto& [size, record] : by_size) {
+    parts->Add(parts->Start(std::move(record), /*is_new=*/false));
+  }
+  for (const ShardId unfinished : catalog.reserved) parts->Abandon(unfinished);
   return std::unique_ptr<Engine>(new Engine(std::move(parts)));
 }
 
@@ -111,14 +155,26 @@ absl::Status Engine::Close() {
 absl::StatusOr<CollectionInfo> Engine::Create(const CollectionConfig& config) {
   SIXHOP_RETURN_IF_ERROR(ValidateConfig(config));
   const std::lock_guard lock(parts_->catalog_mutex);
-  if (parts_->Find(config.name).ok()) {
-    const std::string kind = parts_->aliases.contains(config.name) ? "alias " : "collection ";
-    return absl::AlreadyExistsError(kind + Quote(config.name) + " exists; use another name");
-  }
+  SIXHOP_RETURN_IF_ERROR(parts_->CheckUnused(config.name));
   const CollectionRecord record = {parts_->next_shard++, config};
   SIXHOP_RETURN_IF_ERROR(parts_->Commit({.put = record}, {.drop = record.shard}));
-  parts_->Add(record, /*is_new=*/true);
+  parts_->Add(parts_->Start(record, /*is_new=*/true));
   return Describe(config.name);
+}
+
+absl::StatusOr<CollectionInfo> Engine::Restore(std::string_view name,
+                                               const Store::ChunkSource& next,
+                                               const Cancellation& cancellation) {
+  SIXHOP_RETURN_IF_ERROR(ValidateName("collection", name));
+  BackupReader reader(next);
+  SIXHOP_ASSIGN_OR_RETURN(CollectionConfig config, reader.ReadConfig());
+  config.name = name;
+  SIXHOP_ASSIGN_OR_RETURN(const ShardId id, parts_->Reserve(name));
+  const absl::Status filled = FillShard(reader, parts_->store, id, cancellation);
+  absl::StatusOr<CollectionInfo> info =
+      filled.ok() ? parts_->Adopt({id, std::move(config)}, cancellation) : filled;
+  if (!info.ok()) parts_->Abandon(id);
+  return info;
 }
 
 absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const OptionsUpdate& update) {

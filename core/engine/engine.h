@@ -33,6 +33,11 @@ class Engine {
   // Takes a collection's own name, and removes its aliases with it.
   absl::Status Drop(std::string_view name);
   absl::Status UpdateAliases(std::span<const AliasChange> changes);
+  // Makes a collection of the backup that `next` returns in pieces of any size, and returns once it
+  // serves. Until then nothing has the name, and a failure or a crash leaves nothing behind.
+  // BackupReader lists the errors of a backup. No other call waits for this one.
+  absl::StatusOr<CollectionInfo> Restore(std::string_view name, const Store::ChunkSource& next,
+                                         const Cancellation& cancellation = {});
 
   absl::StatusOr<Collection> Find(std::string_view name) const;
   absl::StatusOr<CollectionInfo> Describe(std::string_view name) const;

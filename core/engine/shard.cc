@@ -97,7 +97,7 @@ void Shard::Schedule(Clock::time_point time) {
 void Shard::RunStep(Clock::time_point time) {
   std::unique_lock lock(mutex_);
   scheduled_.erase(time);
-  if (running_ || stopping_) return;
+  if (running_ || stopping_ || waiting_for_turn_ > 0) return;
   running_ = true;
   woken_ = false;
   Upkeep::Outcome outcome;
@@ -128,6 +128,26 @@ void Shard::RunStep(Clock::time_point time) {
   // over.
   if (const auto next = calibrator_.NextStep()) Schedule(*next);
   stepped_.notify_all();
+}
+
+absl::Status Shard::BetweenSteps(const Cancellation& cancellation,
+                                 const std::function<absl::Status()>& work) {
+  std::unique_lock lock(mutex_);
+  ++waiting_for_turn_;
+  // A shard that is stopping is about to be closed, which ends the wait.
+  absl::Status status = Wait(lock, cancellation, [&] { return !running_ && !stopping_; });
+  --waiting_for_turn_;
+  if (status.ok()) {
+    running_ = true;
+    lock.unlock();
+    status = work();
+    lock.lock();
+    running_ = false;
+    stepped_.notify_all();
+  }
+  // A step may have been passed over meanwhile.
+  Schedule(Clock::now());
+  return status;
 }
 
 void Shard::Stop() {

@@ -25,7 +25,11 @@ class Shard : public std::enable_shared_from_this<Shard> {
   void Start(bool is_new);
   // Ends background work, and waits for the step that is running.
   void Stop();
-  // After Stop.
+  // Runs `work` on the calling thread in place of a step of upkeep, as the graph's owner. The shard
+  // is ready.
+  absl::Status BetweenSteps(const Cancellation& cancellation,
+                            const std::function<absl::Status()>& work);
+  // After Stop, or between steps.
   absl::Status SaveGraph();
   // Stops, waits for the running write, and makes later calls fail with NOT_FOUND.
   void Close();
@@ -35,6 +39,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
   ShardMemory& memory() { return memory_; }
   const Selecting& selecting() const { return selecting_; }
   SearchMonitor& monitor() { return monitor_; }
+  Store& store() const { return context_.store; }
   ThreadPool& threads() const { return context_.threads; }
 
   bool ready() const { return ready_; }
@@ -77,7 +82,8 @@ class Shard : public std::enable_shared_from_this<Shard> {
   absl::Status load_error_;
   Upkeep::Requests requests_;
   bool running_ = false;
-  bool woken_ = false;  // Since the last step began.
+  size_t waiting_for_turn_ = 0;  // Calls of BetweenSteps.
+  bool woken_ = false;           // Since the last step began.
   bool caught_up_ = true;
   std::set<Clock::time_point> scheduled_;  // The steps that wait in the thread pool.
 };

@@ -56,6 +56,12 @@ Term* Bin::TermNear(Position at, const Value& value) const {
   return previous->value == value ? previous : nullptr;
 }
 
+bool Bin::Holds(const Term* term, Slot slot) const {
+  const Position at = Seek(term->value, slot);
+  return at != end() && TermAt(at) == term && leaves_[at.leaf].slots[at.offset] == slot &&
+         bitmap_.Contains(slot);
+}
+
 void Bin::Insert(Position at, Term* term, Slot slot) {
   if (leaves_.empty()) {
     leaves_.emplace_back();

@@ -44,6 +44,8 @@ class Bin {
   Position Seek(const Value& value, Slot slot = 0, uint32_t from_leaf = 0) const;
   // The term for `value`, or null if it has no entry. `at` is what Seek gave for it.
   Term* TermNear(Position at, const Value& value) const;
+  // Whether both forms have the entry.
+  bool Holds(const Term* term, Slot slot) const;
   // `at` is what Seek gave for the new entry.
   void Insert(Position at, Term* term, Slot slot);
   // Takes the slot out of the bitmap too, so its other entries here must be erased as well.

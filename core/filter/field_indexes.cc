@@ -219,6 +219,17 @@ FieldIndexes FieldIndexes::Renumbered(std::span<const Slot> new_slots) const {
   return renumbered;
 }
 
+std::vector<std::string> FieldIndexes::Disagreeing(Slot slot, std::string_view payload) const {
+  if (parts_->fields.empty()) return {};
+  std::vector<std::string> names;
+  const FieldValues values(parts_->paths, payload);
+  for (size_t i = 0; i < parts_->fields.size(); ++i) {
+    const Field& field = *parts_->fields[i];
+    if (field.ready && !field.index.Holds(slot, values[i])) names.push_back(field.name);
+  }
+  return names;
+}
+
 std::vector<std::string> FieldIndexes::fields() const {
   std::vector<std::string> names;
   for (const auto& field : parts_->fields) {

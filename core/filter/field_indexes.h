@@ -64,6 +64,9 @@ class FieldIndexes {
   // A copy in which slot s is new_slots[s], and kNoSlot is left out. No index may be building.
   FieldIndexes Renumbered(std::span<const Slot> new_slots) const;
 
+  // The fields whose ready index does not hold, for the slot, just what `payload` has.
+  std::vector<std::string> Disagreeing(Slot slot, std::string_view payload) const;
+
   // The fields with a ready index, sorted.
   std::vector<std::string> fields() const;
   // Constant time for each field.

@@ -64,6 +64,19 @@ void ValueIndex::Set(Slot slot, std::span<const Value> values) {
   RebalanceIfDue();
 }
 
+bool ValueIndex::Holds(Slot slot, std::span<const Value> values) const {
+  auto [entry, end] = terms_.equal_range(slot);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Value value = Cut(values[i]);
+    if (i > 0 && value == Cut(values[i - 1])) continue;
+    if (entry == end || entry->second->value != value) return false;
+    const size_t bin = FindBin(value);
+    if (bin == bins_.size() || !bins_[bin].Holds(entry->second, slot)) return false;
+    ++entry;
+  }
+  return entry == end && present_.Contains(slot) != values.empty();
+}
+
 Term* ValueIndex::Insert(const Value& value, Slot slot) {
   Bin& bin =
       bins_.empty() ? bins_.emplace_back() : bins_[std::min(FindBin(value), bins_.size() - 1)];

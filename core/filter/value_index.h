@@ -36,6 +36,9 @@ class ValueIndex {
   // `values` is sorted and distinct.
   void AddAmong(std::span<const Value> values, Bitset& into) const;
 
+  // Whether the slot has just the entries that Set would give it.
+  bool Holds(Slot slot, std::span<const Value> values) const;
+
   // Every slot is below this.
   size_t slot_limit() const { return present_.size(); }
   // Whether no slot has two values.

@@ -1,10 +1,12 @@
 #include "client/cli/formats/output.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/text.h"
@@ -57,7 +59,15 @@ absl::Status Output::Sync() {
 }
 
 absl::Status Output::Publish() {
-  return Check(!is_regular() || std::rename(partial_path_.c_str(), path_.c_str()) == 0);
+  if (!is_regular()) return absl::OkStatus();
+  RETURN_IF_ERROR(Check(std::rename(partial_path_.c_str(), path_.c_str()) == 0));
+  // The name lasts only once its folder is synced, which a folder that cannot be read rules out.
+  const std::filesystem::path parent = std::filesystem::path(path_).remove_filename() / ".";
+  const int folder = open(parent.c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return absl::OkStatus();
+  absl::Status status = Check(fsync(folder) == 0 || errno == EINVAL);
+  close(folder);
+  return status;
 }
 
 absl::Status Output::Check(bool succeeded) const {
