@@ -1,4 +1,17 @@
-# Only ./dev fuzz builds this, with Clang's libFuzzer.
+# Only ./dev fuzz builds these, with Clang's libFuzzer.
+add_link_options(-fsanitize=fuzzer)
+
 add_executable(formats_fuzz EXCLUDE_FROM_ALL formats_fuzz.cc)
 target_link_libraries(formats_fuzz PRIVATE sixhop_formats)
-target_link_options(formats_fuzz PRIVATE -fsanitize=fuzzer)
+if(SIXHOP_SANITIZE MATCHES "fuzzer")
+  # Compiled as one file, the readers build several times as fast.
+  set_target_properties(sixhop_formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endif()
+
+# It takes the few files that it needs, since the whole engine would take minutes to build.
+set(readers core/engine/backup_format.cc core/engine/graph_snapshot.cc core/engine/point_audit.cc
+            core/hnsw/graph.cc core/vectors/codebook.cc tests/support/memory_store.cc
+            tests/support/sorted_table.cc)
+list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
+add_executable(engine_fuzz EXCLUDE_FROM_ALL engine_fuzz.cc ${readers})
+target_link_libraries(engine_fuzz PRIVATE sixhop_filter sixhop_simd)
