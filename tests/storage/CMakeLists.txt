@@ -1,1 +1,1 @@
-sixhop_test(storage_test LINK sixhop_storage sixhop_test_support)
+sixhop_test(storage_test LINK sixhop_storage sixhop_engine_harness)
