@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 namespace sixhop {
@@ -24,7 +25,7 @@ absl::StatusOr<Originals> Originals::Create(size_t dimension, Memory memory,
 
 void Originals::Put(Slot slot, std::span<const float> vector) const {
   if (file_ != nullptr) return file_->Write(slot, vector);
-  std::ranges::copy(vector, rows_[slot]);
+  std::memcpy(rows_[slot], vector.data(), vector.size_bytes());
 }
 
 std::span<const float> Originals::Read(Slot slot, std::vector<float>& buffer) const {
