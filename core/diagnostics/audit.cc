@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/diagnostics/contrast_sample.h"
+#include "core/diagnostics/hole.h"
 #include "core/search/exact_batch.h"
 
 namespace sixhop {
@@ -14,6 +16,8 @@ constexpr int kPerfectRungsToStop = 2;
 // Between the last rung that walks and the first that scans, most levels still walk. So that scan
 // counts as a walk, with this share of the misses of the rung below.
 constexpr float kMissesKeptByScan = 0.6F;
+// At a higher contrast, in Euclidean terms, a point's neighbours are a tight group.
+constexpr double kMaxLooseContrast = 8;
 
 // The searches for one question.
 class Examiner {
@@ -27,7 +31,8 @@ class Examiner {
         cancellation_(cancellation) {
     space_.census.matches -= static_cast<uint64_t>(space.matches.Contains(question.excluded));
     space_.matches.excluded = question.excluded;
-    space_.census.hidden = question.hidden;
+    if (question.hidden) hole_ = HoleAt(space, question.excluded, k);
+    space_.census.hole = &hole_;
   }
 
   absl::StatusOr<std::span<const Neighbour>> Search(EffortLevel level) {
@@ -52,12 +57,21 @@ class Examiner {
     return misses;
   }
 
+  // Follows a search.
+  bool IsInGroup(std::span<const Neighbour> truth) {
+    if (space_.census.dot || truth.empty()) return false;
+    const bool squared = space_.vectors.codebook().metric() == Metric::kCosine;
+    return EstimateMeanDistance(space_, nullptr, searcher_.scorer()) >
+           truth.back().distance * kMaxLooseContrast * (squared ? kMaxLooseContrast : 1);
+  }
+
  private:
   Searcher& searcher_;
   SearchSpace space_;
   const uint32_t k_;
   const Question& question_;
   const Cancellation& cancellation_;
+  Hole hole_;
   Diagnostics diagnostics_;
 };
 
@@ -96,17 +110,10 @@ double RecallOf(std::span<const Neighbour> found, std::span<const Neighbour> tru
   return static_cast<double>(std::min(hits, truth.size())) / truth.size();
 }
 
-Slot SlotToHide(const Graph& graph, Slot slot) {
-  // A node's copies are answers, and the way to them is through it.
-  const bool can =
-      slot < graph.size() && graph.level(slot) == 0 && graph.next_copy(slot) == kNoSlot;
-  return can ? slot : kNoSlot;
-}
-
 Question Question::OfStored(const SearchSpace& space, Slot slot) {
   std::vector<float> buffer;
   const std::span<const float> vector = space.vectors.original(slot, buffer);
-  return {{vector.begin(), vector.end()}, slot, SlotToHide(space.graph, slot)};
+  return {{vector.begin(), vector.end()}, slot, /*hidden=*/true};
 }
 
 absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t k,
@@ -125,6 +132,8 @@ absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t 
     }
     if (questions[i].climb) {
       SIXHOP_ASSIGN_OR_RETURN(findings[i].misses, examiner.Climb(truths[i]));
+      if (!truths[i].empty()) findings[i].kth_distance = truths[i].back().distance;
+      findings[i].in_group = questions[i].hidden && examiner.IsInGroup(truths[i]);
     }
   }
   return findings;

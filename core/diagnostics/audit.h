@@ -14,16 +14,13 @@ namespace sixhop {
 // nothing. 1 if there was nothing to find.
 double RecallOf(std::span<const Neighbour> found, std::span<const Neighbour> truth);
 
-// The slot as Census::hidden, or kNoSlot if walks cannot do without it.
-Slot SlotToHide(const Graph& graph, Slot slot);
-
 struct Question {
   // A stored vector as a stand-in for a new query: neither the answer nor the walk has its point.
   static Question OfStored(const SearchSpace& space, Slot slot);
 
   std::vector<float> vector;
   Slot excluded = kNoSlot;
-  Slot hidden = kNoSlot;
+  bool hidden = false;               // Whether the walk must do without the excluded slot, too.
   std::optional<EffortLevel> level;  // Asks for the recall at this level.
   bool climb = true;                 // Asks for the misses at every rung.
 };
@@ -31,6 +28,10 @@ struct Question {
 struct Finding {
   std::optional<double> recall;
   std::optional<Misses> misses;  // Absent, too, if the search scans at every rung.
+  float kth_distance = 0;        // With the misses.
+  // Whether a stored point's neighbours are a tight group, such as its near-copies. Those are easy
+  // to find from inside, which says nothing of a query from outside.
+  bool in_group = false;
 };
 
 // One finding for each question. Runs on the calling thread.

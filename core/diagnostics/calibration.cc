@@ -28,6 +28,7 @@ constexpr float kUnseenMissDecay = 0.4F;
 // However easy live queries are, such as stored vectors that find themselves, the next may be like
 // the data. So the misses to expect stay above this share of the stored points'.
 constexpr float kMinShareOfStored = 0.6F;
+constexpr float kMaxShareInGroups = 0.25F;
 
 Evidence Total(std::span<const Evidence> blocks) {
   Evidence total;
@@ -101,7 +102,8 @@ EffortLevel CautiousLevel(float target_recall) {
   return {std::pow((1 - target_recall) / (1 - kCautiousRecall), kCautiousPower)};
 }
 
-void Evidence::Add(const Misses& misses) {
+void Evidence::Add(const Misses& misses, float kth_distance) {
+  farthest = std::max(farthest, kth_distance);
   // Misses at the higher rungs are fewer, and decide the higher targets.
   float hardness = 0;
   for (size_t r = 0; r < kRungs; ++r) {
@@ -120,6 +122,7 @@ Evidence& Evidence::operator+=(const Evidence& other) {
     squares[r] += other.squares[r];
   }
   count += other.count;
+  farthest = std::max(farthest, other.farthest);
   hardness_sum += other.hardness_sum;
   hardness_squares += other.hardness_squares;
   return *this;
@@ -127,16 +130,16 @@ Evidence& Evidence::operator+=(const Evidence& other) {
 
 bool Evidence::IsValid() const {
   const auto is_sum = [&](float sum) { return sum >= 0 && sum <= count; };
-  return std::isfinite(count + hardness_sum + hardness_squares) &&
+  return std::isfinite(count + hardness_sum + hardness_squares + farthest) &&
          std::ranges::all_of(sums, is_sum) && std::ranges::all_of(squares, is_sum);
 }
 
-void RecallCurve::AddLive(const Misses& misses) {
+void RecallCurve::AddLive(const Misses& misses, float kth_distance) {
   if (live.empty() || live.back().count >= kBlockQueries) {
     if (live.size() == kMaxLiveBlocks) live.erase(live.begin());
     live.emplace_back();
   }
-  live.back().Add(misses);
+  live.back().Add(misses, kth_distance);
   if (live.size() * kBlockQueries > kMinEasierQueries) outdated = {};
 }
 
@@ -145,10 +148,11 @@ void RecallCurve::Outdate() {
     outdated = recent;
   }
   stored = {};
+  stored_in_groups = 0;
   live = {};
 }
 
-std::optional<Misses> RecallCurve::Bound() const {
+std::optional<Forecast> RecallCurve::Predict() const {
   Evidence evidence = SinceLastChange(live);
   const float excess = Excess(evidence, stored);
   if (std::abs(excess) <= kUnlikeErrors) {
@@ -160,7 +164,9 @@ std::optional<Misses> RecallCurve::Bound() const {
   Misses bound = UpperBound(evidence);
   RaiseTo(bound, kMinShareOfStored, stored);
   RaiseTo(bound, 1, outdated);
-  return bound;
+  const bool doubtful =
+      stored_in_groups > kMaxShareInGroups * stored.count && Total(live).count < kMinEasierQueries;
+  return Forecast{bound, evidence.farthest, doubtful};
 }
 
 }  // namespace sixhop

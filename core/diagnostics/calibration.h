@@ -26,7 +26,7 @@ EffortLevel CautiousLevel(float target_recall);
 
 // Sums over the misses of some queries.
 struct Evidence {
-  void Add(const Misses& misses);
+  void Add(const Misses& misses, float kth_distance);
   Evidence& operator+=(const Evidence& other);
   // Whether queries could have given these sums.
   bool IsValid() const;
@@ -37,6 +37,16 @@ struct Evidence {
   // Of one figure for each query, which tells harder traffic from easier.
   float hardness_sum = 0;
   float hardness_squares = 0;
+  float farthest = 0;  // The largest k-th distance.
+};
+
+// What to expect of the next queries.
+struct Forecast {
+  Misses misses;  // With a margin for the size of the sample.
+  // A query whose k-th hit is further away is unlike all that were measured.
+  float farthest = 0;
+  // Whether it rests on stored points in tight groups, which new queries may not be in.
+  bool doubtful = false;
 };
 
 // What is known of one kind of search on one graph. Stored points stand in for queries at first.
@@ -44,14 +54,15 @@ struct Evidence {
 struct RecallCurve {
   static constexpr size_t kMaxLiveBlocks = 64;
 
-  void AddLive(const Misses& misses);
+  void AddLive(const Misses& misses, float kth_distance);
   // Forgets the graph. If live queries were harder than stored points, that is remembered until
   // enough new ones have come.
   void Outdate();
-  // The misses to expect, with a margin for the size of the sample. Absent with too few queries.
-  std::optional<Misses> Bound() const;
+  // Absent with too few queries.
+  std::optional<Forecast> Predict() const;
 
   Evidence stored;
+  uint32_t stored_in_groups = 0;
   std::vector<Evidence> live;  // The latest queries in blocks, oldest first.
   Evidence outdated;
 };

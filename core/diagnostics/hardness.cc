@@ -5,6 +5,7 @@
 
 #include "core/diagnostics/audit.h"
 #include "core/diagnostics/contrast.h"
+#include "core/diagnostics/hole.h"
 #include "core/search/prefilter.h"
 
 namespace sixhop {
@@ -65,7 +66,8 @@ absl::StatusOr<EmpiricalHardness> FindEmpiricalHardness(const Workbench& bench,
   SearchSpace space = bench.space;
   space.edge_sketches = sketches;
   space.matches.excluded = query.own;
-  space.census.hidden = SlotToHide(space.graph, query.own);
+  const Hole hole = HoleAt(space, query.own, k);
+  space.census.hole = &hole;
   space.census.matches -= static_cast<uint64_t>(query.own != kNoSlot);
 
   std::optional<EmpiricalHardness> cheapest;

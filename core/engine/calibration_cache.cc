@@ -21,6 +21,7 @@ struct Record {
   uint8_t complete;
   SearchKind kind;
   uint32_t stored_tries;
+  uint32_t stored_in_groups;
   uint32_t live_count;
   Evidence stored;
   Evidence outdated;
@@ -50,6 +51,7 @@ absl::Status WriteCalibration(const ShardContext& context, const Calibration& ca
         .complete = static_cast<uint8_t>(measured.complete),
         .kind = kind,
         .stored_tries = measured.stored_tries,
+        .stored_in_groups = measured.curve.stored_in_groups,
         .live_count = static_cast<uint32_t>(measured.curve.live.size()),
         .stored = measured.curve.stored,
         .outdated = measured.curve.outdated};
@@ -65,10 +67,12 @@ Calibration ReadCalibration(const ShardContext& context) {
     Record record{};
     if (chunk.size() == sizeof(record)) std::memcpy(&record, chunk.data(), sizeof(record));
     if (!IsValid(record)) return absl::DataLossError("the calibration is not valid");
-    calibration.kinds[record.kind] = {
-        {record.stored, {record.live, record.live + record.live_count}, record.outdated},
-        record.stored_tries,
-        record.complete != 0};
+    calibration.kinds[record.kind] = {{record.stored,
+                                       record.stored_in_groups,
+                                       {record.live, record.live + record.live_count},
+                                       record.outdated},
+                                      record.stored_tries,
+                                      record.complete != 0};
     // After a crash, the change in size is all that is known of the writes since.
     const double age = (record.lsh != 0) == view->options.lsh ? record.age : kMaxStoredAge;
     const double growth = static_cast<double>(view->vector_count) - record.vector_count;

@@ -169,7 +169,9 @@ absl::Status Calibrator::Calibrate(bool settled) {
 
   for (const auto& part : parts) {
     for (const Finding& finding : *part) {
-      if (finding.misses) measured.curve.stored.Add(*finding.misses);
+      if (!finding.misses) continue;
+      measured.curve.stored.Add(*finding.misses, finding.kth_distance);
+      measured.curve.stored_in_groups += static_cast<uint32_t>(finding.in_group);
     }
   }
   measured.stored_tries += questions.size();
@@ -229,8 +231,9 @@ absl::Status Calibrator::Audit(std::span<SampledSearch> searches) {
   const SearchKind kind = SearchKind::Of(k, space.census);
   bool learned = false;
   for (const Finding& finding : findings) {
-    if (finding.misses) calibration_.kinds[kind].curve.AddLive(*finding.misses);
-    learned = learned || finding.misses.has_value();
+    if (!finding.misses) continue;
+    calibration_.kinds[kind].curve.AddLive(*finding.misses, finding.kth_distance);
+    learned = true;
   }
   if (learned) Publish(kind);
   unsaved_ = unsaved_ || learned;
@@ -251,7 +254,7 @@ absl::Status Calibrator::RenewMoments() {
 
 void Calibrator::Publish(SearchKind kind) {
   const Calibration::Kind& measured = calibration_.kinds.at(kind);
-  monitor_.tuning.Publish(kind, measured.curve.Bound(), calibration_.vintage, measured.complete);
+  monitor_.tuning.Publish(kind, measured.curve.Predict(), calibration_.vintage, measured.complete);
 }
 
 }  // namespace sixhop

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/diagnostics/audit.h"
 #include "core/diagnostics/contrast.h"
+#include "core/diagnostics/hole.h"
 #include "core/engine/reader.h"
 #include "core/model/validate.h"
 #include "core/search/exact_batch.h"
@@ -26,9 +26,33 @@ Searcher& ThreadSearcher() {
 
 bool HasTarget(const SearchOptions& options) { return !options.ef && !options.exact; }
 
-EffortLevel LevelOf(Shard& shard, const View& view, const Census& census,
-                    const SearchOptions& options) {
-  return HasTarget(options) ? shard.monitor().tuning.Level(view, census, options) : EffortLevel();
+Advice AdviceFor(Shard& shard, const View& view, const Census& census,
+                 const SearchOptions& options) {
+  return HasTarget(options) ? shard.monitor().tuning.Advise(view, census, options) : Advice();
+}
+
+// Leaves the level that gave the answer in the space's census.
+absl::StatusOr<std::span<const Neighbour>> SearchAsAdvised(SearchSpace& space, const Advice& advice,
+                                                           std::span<const float> query, uint32_t k,
+                                                           const SearchOptions& options,
+                                                           const Cancellation& cancellation,
+                                                           Diagnostics& diagnostics) {
+  space.census.level = advice.level;
+  SIXHOP_ASSIGN_OR_RETURN(
+      std::span<const Neighbour> nearest,
+      ThreadSearcher().Search(space, query, k, options, cancellation, diagnostics));
+  const bool walked = diagnostics.plan == Plan::kWalk || diagnostics.plan == Plan::kFilteredWalk;
+  if (!walked || nearest.empty() || nearest.back().distance <= advice.farthest) return nearest;
+
+  const Diagnostics first = diagnostics;
+  space.census.level = advice.second_level;
+  SIXHOP_ASSIGN_OR_RETURN(
+      nearest, ThreadSearcher().Search(space, query, k, options, cancellation, diagnostics));
+  if (diagnostics.plan == Plan::kScan) diagnostics.plan = Plan::kWalkThenScan;
+  diagnostics.sketch_distance_count += first.sketch_distance_count;
+  diagnostics.code_distance_count += first.code_distance_count;
+  diagnostics.exact_distance_count += first.exact_distance_count;
+  return nearest;
 }
 
 }  // namespace
@@ -54,7 +78,7 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
                                          " has no vector to search near");
   }
   const Census census = selection_.space().census;
-  level_ = LevelOf(shard, view(), census, options_);
+  advice_ = AdviceFor(shard, view(), census, options_);
   if (options_.diagnostics && !options_.exact && !census.filtered && !census.dot) {
     moments_ = shard.monitor().tuning.MomentsOf(view());
   }
@@ -64,13 +88,12 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
 absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
   SIXHOP_RETURN_IF_ERROR(cancellation_.Check());
   SearchSpace space = this->space();
-  space.census.level = level_;
   SearchResult result;
   Diagnostics& diagnostics = result.diagnostics;
   const Clock::time_point start = options_.diagnostics ? Clock::now() : Clock::time_point();
   SIXHOP_ASSIGN_OR_RETURN(
       const std::span<const Neighbour> nearest,
-      ThreadSearcher().Search(space, query, wanted(), options_, cancellation_, diagnostics));
+      SearchAsAdvised(space, advice_, query, wanted(), options_, cancellation_, diagnostics));
   const std::span<const Neighbour> hits =
       nearest.first(std::min<size_t>(nearest.size(), options_.k));
 
@@ -93,7 +116,7 @@ absl::StatusOr<SearchResult> SearchCall::Search(std::span<const float> query) {
                          std::string(options_.filter),
                          options_.k,
                          options_.target_recall.value_or(view().options.target_recall),
-                         level_},
+                         space.census.level},
                         view().vector_count);
   }
   return result;
@@ -133,9 +156,10 @@ absl::StatusOr<std::span<const Neighbour>> SearchCall::Nearest(std::span<const f
                                                                Diagnostics& diagnostics) const {
   SIXHOP_RETURN_IF_ERROR(cancellation_.Check());
   SearchSpace space = selection_.space(excluded);
-  space.census.level = LevelOf(*shard_, view(), selection_.space().census, options);
-  space.census.hidden = SlotToHide(space.graph, excluded);
-  return ThreadSearcher().Search(space, query, options.k, options, cancellation_, diagnostics);
+  const Advice advice = AdviceFor(*shard_, view(), selection_.space().census, options);
+  const Hole hole = HoleAt(space, excluded, options.k);
+  space.census.hole = &hole;
+  return SearchAsAdvised(space, advice, query, options.k, options, cancellation_, diagnostics);
 }
 
 absl::Status SearchCall::SearchTogether(std::span<const float> queries,
@@ -198,7 +222,7 @@ bool IsQuickSearch(Shard& shard, const SearchOptions& options) {
   Census census = view->CensusOf(view->vector_count, /*filtered=*/false);
   const auto filter = ParseFilter(options.filter);
   if (!filter.ok()) return true;
-  if (!filter->has_value()) census.level = LevelOf(shard, *view, census, options);
+  if (!filter->has_value()) census.level = AdviceFor(shard, *view, census, options).level;
   uint64_t cost = PlanSearch(census, options, options.k).cost;
   if (filter->has_value()) {
     cost = std::max(cost, view->vector_count);  // It may come to a scan of nearly all.

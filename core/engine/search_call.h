@@ -56,7 +56,7 @@ class SearchCall {
   VectorSelection selection_;
   Slot excluded_ = kNoSlot;
   std::vector<float> buffer_;
-  EffortLevel level_;
+  Advice advice_;
   std::shared_ptr<const Moments> moments_;
   std::atomic<size_t> reply_bytes_ = 0;
 };

@@ -42,10 +42,10 @@ double Vintage::Age(const View& view) const {
   return std::abs(static_cast<double>(changes)) / vector_count;
 }
 
-EffortLevel Tuning::Level(const View& view, const Census& census, const SearchOptions& options) {
+Advice Tuning::Advise(const View& view, const Census& census, const SearchOptions& options) {
   const float target = options.target_recall.value_or(view.options.target_recall);
   const uint32_t k = options.max_distance ? std::min(options.k, kRangeK) : options.k;
-  if (target == 1 || census.vectors < kMinMeasuredVectors) return CautiousLevel(target);
+  if (target == 1 || census.vectors < kMinMeasuredVectors) return {CautiousLevel(target)};
   const SearchKind kind = SearchKind::Of(k, census);
 
   std::unique_lock lock(mutex_);
@@ -60,10 +60,15 @@ EffortLevel Tuning::Level(const View& view, const Census& census, const SearchOp
   lock.unlock();
   if (wishes) on_wish_();
 
-  if (!entry.bound) return CautiousLevel(target);
-  const EffortLevel level = LevelFor(*entry.bound, target);
-  if (!options.max_distance && entry.vintage.Age(view) <= kMaxTrustedAge) return level;
-  return {std::max(level.scale, CautiousLevel(target).scale)};
+  if (!entry.forecast) return {CautiousLevel(target)};
+  const EffortLevel level = LevelFor(entry.forecast->misses, target);
+  const EffortLevel cautious = {std::max(level.scale, CautiousLevel(target).scale)};
+  if (options.max_distance || entry.forecast->doubtful ||
+      entry.vintage.Age(view) > kMaxTrustedAge) {
+    return {cautious};
+  }
+  // Under dot, a distance tells more of the query's length than of its hardness.
+  return {level, census.dot ? kInfinity : entry.forecast->farthest, cautious};
 }
 
 std::shared_ptr<const Moments> Tuning::MomentsOf(const View& view) {
@@ -81,13 +86,13 @@ std::vector<Tuning::Wish> Tuning::TakeWishes() {
   return std::exchange(wishes_, {});
 }
 
-void Tuning::Publish(SearchKind kind, const std::optional<Misses>& bound, const Vintage& vintage,
-                     bool complete) {
+void Tuning::Publish(SearchKind kind, const std::optional<Forecast>& forecast,
+                     const Vintage& vintage, bool complete) {
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[kind];
   entry.wished = entry.wished || complete;
-  if (!bound) return;
-  entry.bound = bound;
+  if (!forecast) return;
+  entry.forecast = forecast;
   entry.vintage = vintage;
 }
 

@@ -38,6 +38,13 @@ struct Vintage {
   uint64_t graph_generation = 0;
 };
 
+struct Advice {
+  EffortLevel level;
+  // If the k-th hit is further away than this, search again at the second level.
+  float farthest = kInfinity;
+  EffortLevel second_level;
+};
+
 // Where searches look up what was measured, and ask for what was not. Thread-safe.
 class Tuning {
  public:
@@ -58,14 +65,14 @@ class Tuning {
       : on_wish_(std::move(on_wish)), on_moments_wanted_(std::move(on_moments_wanted)) {}
 
   // For searches. The options have neither ef nor exact.
-  EffortLevel Level(const View& view, const Census& census, const SearchOptions& options);
+  Advice Advise(const View& view, const Census& census, const SearchOptions& options);
   // Null if none describe the view.
   std::shared_ptr<const Moments> MomentsOf(const View& view);
 
   // For the calibrator.
   std::vector<Wish> TakeWishes();
   // Once a kind is `complete`, no search wishes for it.
-  void Publish(SearchKind kind, const std::optional<Misses>& bound, const Vintage& vintage,
+  void Publish(SearchKind kind, const std::optional<Forecast>& forecast, const Vintage& vintage,
                bool complete);
   // Lets the next search of this kind wish again.
   void Reopen(SearchKind kind);
@@ -74,7 +81,7 @@ class Tuning {
 
  private:
   struct Entry {
-    std::optional<Misses> bound;
+    std::optional<Forecast> forecast;
     Vintage vintage;
     bool wished = false;
   };

@@ -60,7 +60,7 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     if (pool_.score(i) < kth_) CountMatches(pool_.score(i), pool_.slot(i));
   }
   Trim();
-  visited_.Add(effort.hidden);
+  if (effort.hole != nullptr) visited_.Add(effort.hole->node);
   if (effort.from_starts) {
     const size_t seeds = visited_.size();
     for (const Slot start : graph_->starts()) visited_.Add(start);
@@ -68,8 +68,19 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   }
   do {
     if (!(effort.leap ? Leap() : Step(layer))) return false;
-  } while (effort.patience > 0 && (Extend() || Widen()));
+  } while ((effort.hole != nullptr && Detour()) || (effort.patience > 0 && (Extend() || Widen())));
   return true;
+}
+
+bool Walker::Detour() {
+  const size_t before = visited_.size();
+  for (const auto& [from, to] : effort_.hole->detours) {
+    for (size_t i = 0; i < std::min(pool_.next(), pool_.size()); ++i) {
+      if (pool_.slot(i) == from) visited_.Add(to);
+    }
+  }
+  ConsiderMet(before, visited_.size());
+  return visited_.size() > before;
 }
 
 bool Walker::Extend() {

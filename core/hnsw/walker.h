@@ -42,6 +42,13 @@ struct Matches {
   }
 };
 
+// Lets a walk see the base layer as if one node had never been added.
+struct Hole {
+  Slot node = kNoSlot;
+  // The links, from and to, that its neighbours would have had in its place.
+  std::vector<std::pair<Slot, Slot>> detours;
+};
+
 // How far a walk goes. It expands the `ef` best nodes, and every node within its *reach*: the score
 // of the k-th best match, plus a margin. So a hard query, with many nodes at nearly that score,
 // gets more work than an easy one.
@@ -71,8 +78,7 @@ struct Effort {
   float ceiling = kInfinity;
   // Nodes at this rank in the pool and beyond are kept, but not expanded.
   uint32_t breadth = std::numeric_limits<uint32_t>::max();
-  // The walk treats this slot as if it were not in the graph.
-  Slot hidden = kNoSlot;
+  const Hole* hole = nullptr;
   // The walk gives up once it has scored this many nodes in one layer.
   uint64_t max_scores = std::numeric_limits<uint64_t>::max();
 };
@@ -122,6 +128,8 @@ class Walker {
   // Both expand nodes until the pool is spent, and return false if they gave up.
   bool Step(int layer);
   bool Leap();
+  // Follows the hole's detours from the expanded nodes. Returns whether it met new nodes.
+  bool Detour();
   // Raises ef and refills the pool, if the walk has not been patient enough.
   bool Extend();
   // Widens the margin once and refills the pool, if the best nodes are one tight group.

@@ -125,7 +125,7 @@ Route PlanWalk(const Census& census, const SearchOptions& options, uint32_t k, d
   effort.ef += std::min(kMaxBridges, effort.k * (1 / share - 1));
   effort.capacity = std::max(kMinCapacity, kCapacityPerEf * std::max(effort.ef, effort.k));
   effort.from_starts = true;
-  effort.hidden = census.hidden;
+  effort.hole = census.hole;
   return {census.filtered ? Plan::kFilteredWalk : Plan::kWalk, effort, WalkCost(census, effort, 1)};
 }
 

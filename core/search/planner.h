@@ -32,9 +32,7 @@ struct Census {
   // The share of matches among the nodes around the query, once a probe has found it out.
   std::optional<double> local_share;
   EffortLevel level;
-  // A node of the base layer alone, for walks to do without. Its own links would lead a search for
-  // its vector straight to the answers.
-  Slot hidden = kNoSlot;
+  const Hole* hole = nullptr;  // For a stored vector that stands in for a new query.
 };
 
 struct Route {

@@ -86,14 +86,14 @@ class CurveTest : public testing::Test {
     return misses;
   }
   void AddStored(int count, double hard) {
-    while (count-- > 0) curve_.stored.Add(Draw(hard));
+    while (count-- > 0) curve_.stored.Add(Draw(hard), 1);
   }
   void AddLive(int count, double hard) {
-    while (count-- > 0) curve_.AddLive(Draw(hard));
+    while (count-- > 0) curve_.AddLive(Draw(hard), 1);
   }
   // The scale for a recall of 0.95, over the least that such queries need.
   double Surplus(double hard) const {
-    return LevelFor(curve_.Bound().value_or(Misses()), 0.95F).scale /
+    return LevelFor(curve_.Predict().value_or(Forecast()).misses, 0.95F).scale /
            (EffortLevel::kMinScale * hard / 0.05);
   }
 
@@ -113,7 +113,7 @@ TEST(LevelTest, InterpolatesAndEndsInAScan) {
 }
 
 TEST_F(CurveTest, TheMarginShrinksAsQueriesCome) {
-  EXPECT_FALSE(curve_.Bound());
+  EXPECT_FALSE(curve_.Predict());
   AddStored(128, 0.4);
   const double first = Surplus(0.4);
   AddLive(4'000, 0.4);

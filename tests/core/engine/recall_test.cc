@@ -23,9 +23,9 @@ class RecallTest : public testing::Test {
       .m = 6, .ef_construction = 32, .graph_threshold = 0, .target_recall = 0.9F};
 
   Rows Hard(size_t count) { return random_.Gaussian(count, kWidth); }
-  // Spread over three dimensions alone.
+  // Spread over five dimensions alone.
   Rows Easy(size_t count) {
-    Rows rows = random_.Gaussian(count, 3);
+    Rows rows = random_.Gaussian(count, 5);
     for (std::vector<float>& row : rows) row.resize(kWidth, 10);
     return rows;
   }
@@ -125,6 +125,19 @@ TEST_F(RecallTest, TheAuditFollowsQueriesUnlikeTheStoredPoints) {
   engine_.Restart(Stop::kClose);
   docs_.WaitIndexed();
   EXPECT_GE(docs_.Measure(queries).recall, 0.9 - kNoise);
+}
+
+TEST_F(RecallTest, NearCopiesDoNotMakeNewQueriesLookEasy) {
+  Fill(random_.Around(Hard(kPoints / 20), kPoints, 0.05F));
+  EXPECT_GE(Measure(Hard(kQueries)).recall, 0.9 - kNoise);
+}
+
+TEST_F(RecallTest, AQueryFurtherOutThanAllThatWereMeasuredGetsMoreEffortAtOnce) {
+  Fill(Easy(kPoints));
+  const double usual = Measure(Easy(20)).distance_count;
+  const Tally far = docs_.Measure(Hard(20));
+  EXPECT_GT(far.distance_count, 3 * usual);
+  EXPECT_GE(far.recall, 0.9);
 }
 
 TEST_F(RecallTest, ARestartMeasuresAgainOnlyIfTheCalibrationIsDamaged) {
