@@ -18,6 +18,7 @@
 #include "bench/driver/engine_load.h"
 #include "bench/driver/grpc_load.h"
 #include "bench/driver/raw_rocksdb.h"
+#include "bench/driver/recall_load.h"
 #include "bench/driver/timing.h"
 #include "client/cpp/client.h"
 #include "core/engine/engine.h"
@@ -76,6 +77,10 @@ SearchOptions OptionsOf(const Request& request) {
   SearchOptions options{.k = request["k"], .projection = {.payload = false}};
   options.ef = request.optional<uint32_t>("ef");
   options.target_recall = request.optional<float>("target_recall");
+  options.diagnostics = request.optional<bool>("diagnostics").value_or(false);
+  if (request.optional<std::string>("filter")) {
+    options.filter = request["filter"].get_ref<const std::string&>();
+  }
   return options;
 }
 
@@ -102,6 +107,7 @@ class Driver {
     if (command == "raw_rocksdb") {
       return WriteRawRocksDb(request["folder"], request.matrix("vectors"), request["batch_points"]);
     }
+    if (command == "background_cpu_seconds") return OtherThreadsCpuSeconds();
     if (command == "search_over_grpc") return SearchOverGrpc(request);
     if (command == "search_under_load") {
       return SearchUnderLoad(request["load"], request.matrix("queries"));
@@ -116,6 +122,8 @@ class Driver {
       store_ = OrExit(OpenRocksStore(request["folder"].get<std::string>()));
       EngineOptions options;
       if (!request["bulk_build"]) options.min_bulk_vectors = std::numeric_limits<size_t>::max();
+      options.audit_cpu_share =
+          request.optional<double>("audit_cpu_share").value_or(options.audit_cpu_share);
       engine_ = OrExit(Engine::Open(*store_, options));
       return nullptr;
     }
@@ -152,6 +160,17 @@ class Driver {
     if (command == "search") {
       const Strings filters = request["filters"];
       return SearchEach(collection, request.matrix("queries"), OptionsOf(request), filters);
+    }
+    if (command == "search_cpu_seconds") {
+      const double start = ThreadCpuSeconds();
+      SearchEach(collection, request.matrix("queries"), OptionsOf(request), {});
+      return ThreadCpuSeconds() - start;
+    }
+    if (command == "contrasts") {
+      return Contrasts(collection, request.matrix("queries"), OptionsOf(request));
+    }
+    if (command == "generate_queries") {
+      return QueriesOfContrast(collection, request["count"], request["contrast"]);
     }
     if (command == "search_exact_batch") {
       return SearchExactBatch(collection, request.matrix("queries"), OptionsOf(request));
