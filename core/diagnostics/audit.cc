@@ -58,8 +58,8 @@ class Examiner {
   }
 
   // Follows a search.
-  bool IsInGroup(std::span<const Neighbour> truth) {
-    if (space_.census.dot || truth.empty()) return false;
+  bool IsDoubtful(std::span<const Neighbour> truth) {
+    if (space_.census.dot || truth.empty()) return true;
     const bool squared = space_.vectors.codebook().metric() == Metric::kCosine;
     return EstimateMeanDistance(space_, nullptr, searcher_.scorer()) >
            truth.back().distance * kMaxLooseContrast * (squared ? kMaxLooseContrast : 1);
@@ -133,7 +133,7 @@ absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t 
     if (questions[i].climb) {
       SIXHOP_ASSIGN_OR_RETURN(findings[i].misses, examiner.Climb(truths[i]));
       if (!truths[i].empty()) findings[i].kth_distance = truths[i].back().distance;
-      findings[i].in_group = questions[i].hidden && examiner.IsInGroup(truths[i]);
+      findings[i].doubtful = questions[i].hidden && examiner.IsDoubtful(truths[i]);
     }
   }
   return findings;

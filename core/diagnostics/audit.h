@@ -29,9 +29,9 @@ struct Finding {
   std::optional<double> recall;
   std::optional<Misses> misses;  // Absent, too, if the search scans at every rung.
   float kth_distance = 0;        // With the misses.
-  // Whether a stored point's neighbours are a tight group, such as its near-copies. Those are easy
-  // to find from inside, which says nothing of a query from outside.
-  bool in_group = false;
+  // Whether a stored point says little of new queries. A tight group, such as near-copies, is easy
+  // to find from inside alone. Under dot, queries often point elsewhere than the stored vectors.
+  bool doubtful = false;
 };
 
 // One finding for each question. Runs on the calling thread.

@@ -28,7 +28,7 @@ constexpr float kUnseenMissDecay = 0.4F;
 // However easy live queries are, such as stored vectors that find themselves, the next may be like
 // the data. So the misses to expect stay above this share of the stored points'.
 constexpr float kMinShareOfStored = 0.6F;
-constexpr float kMaxShareInGroups = 0.25F;
+constexpr float kMaxDoubtfulShare = 0.25F;
 
 Evidence Total(std::span<const Evidence> blocks) {
   Evidence total;
@@ -148,7 +148,7 @@ void RecallCurve::Outdate() {
     outdated = recent;
   }
   stored = {};
-  stored_in_groups = 0;
+  stored_doubtful = 0;
   live = {};
 }
 
@@ -165,7 +165,7 @@ std::optional<Forecast> RecallCurve::Predict() const {
   RaiseTo(bound, kMinShareOfStored, stored);
   RaiseTo(bound, 1, outdated);
   const bool doubtful =
-      stored_in_groups > kMaxShareInGroups * stored.count && Total(live).count < kMinEasierQueries;
+      stored_doubtful > kMaxDoubtfulShare * stored.count && Total(live).count < kMinEasierQueries;
   return Forecast{bound, evidence.farthest, doubtful};
 }
 

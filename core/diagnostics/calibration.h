@@ -45,7 +45,7 @@ struct Forecast {
   Misses misses;  // With a margin for the size of the sample.
   // A query whose k-th hit is further away is unlike all that were measured.
   float farthest = 0;
-  // Whether it rests on stored points in tight groups, which new queries may not be in.
+  // Whether it rests on stored points that may be unlike new queries.
   bool doubtful = false;
 };
 
@@ -62,7 +62,7 @@ struct RecallCurve {
   std::optional<Forecast> Predict() const;
 
   Evidence stored;
-  uint32_t stored_in_groups = 0;
+  uint32_t stored_doubtful = 0;
   std::vector<Evidence> live;  // The latest queries in blocks, oldest first.
   Evidence outdated;
 };

@@ -21,7 +21,7 @@ struct Record {
   uint8_t complete;
   SearchKind kind;
   uint32_t stored_tries;
-  uint32_t stored_in_groups;
+  uint32_t stored_doubtful;
   uint32_t live_count;
   Evidence stored;
   Evidence outdated;
@@ -51,7 +51,7 @@ absl::Status WriteCalibration(const ShardContext& context, const Calibration& ca
         .complete = static_cast<uint8_t>(measured.complete),
         .kind = kind,
         .stored_tries = measured.stored_tries,
-        .stored_in_groups = measured.curve.stored_in_groups,
+        .stored_doubtful = measured.curve.stored_doubtful,
         .live_count = static_cast<uint32_t>(measured.curve.live.size()),
         .stored = measured.curve.stored,
         .outdated = measured.curve.outdated};
@@ -68,7 +68,7 @@ Calibration ReadCalibration(const ShardContext& context) {
     if (chunk.size() == sizeof(record)) std::memcpy(&record, chunk.data(), sizeof(record));
     if (!IsValid(record)) return absl::DataLossError("the calibration is not valid");
     calibration.kinds[record.kind] = {{record.stored,
-                                       record.stored_in_groups,
+                                       record.stored_doubtful,
                                        {record.live, record.live + record.live_count},
                                        record.outdated},
                                       record.stored_tries,

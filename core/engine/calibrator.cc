@@ -171,7 +171,7 @@ absl::Status Calibrator::Calibrate(bool settled) {
     for (const Finding& finding : *part) {
       if (!finding.misses) continue;
       measured.curve.stored.Add(*finding.misses, finding.kth_distance);
-      measured.curve.stored_in_groups += static_cast<uint32_t>(finding.in_group);
+      measured.curve.stored_doubtful += static_cast<uint32_t>(finding.doubtful);
     }
   }
   measured.stored_tries += questions.size();

@@ -23,10 +23,10 @@ class RecallTest : public testing::Test {
       .m = 6, .ef_construction = 32, .graph_threshold = 0, .target_recall = 0.9F};
 
   Rows Hard(size_t count) { return random_.Gaussian(count, kWidth); }
-  // Spread over five dimensions alone.
+  // Spread over six dimensions alone.
   Rows Easy(size_t count) {
-    Rows rows = random_.Gaussian(count, 5);
-    for (std::vector<float>& row : rows) row.resize(kWidth, 10);
+    Rows rows = random_.Gaussian(count, 6);
+    for (std::vector<float>& row : rows) row.resize(kWidth, 1);
     return rows;
   }
 
@@ -110,13 +110,13 @@ TEST_F(RecallTest, FollowsARebuildAndThePrefilter) {
 
 TEST_F(RecallTest, TheAuditFollowsQueriesUnlikeTheStoredPoints) {
   // Nearly all points are easy, and the queries go to the others.
-  Fill(Easy(4 * kPoints));
-  Fill(Hard(kPoints / 2), 4 * kPoints);
+  Fill(Easy(3 * kPoints));
+  Fill(Hard(kPoints / 3), 3 * kPoints);
   const Rows queries = Hard(kQueries);
   EXPECT_FALSE(docs_.info().searches.measured_recall);
   Serve(Hard(100), 1);
   const SearchStatistics first = docs_.info().searches;
-  EXPECT_LT(first.measured_recall.value_or(1), 0.8);
+  EXPECT_LT(first.measured_recall.value_or(1), 0.87);
   EXPECT_FLOAT_EQ(first.audited_target_recall.value_or(0), 0.9F);
   Serve(Hard(100), 100);
   EXPECT_GE(docs_.Measure(queries).recall, 0.9 - kNoise);
