@@ -110,8 +110,7 @@ absl::StatusOr<uint64_t> DecodeRow(std::string_view bytes, std::vector<float>& v
   const auto version = reader.Read<uint64_t>();
   // A copy, because RocksDB does not align values.
   vector.resize((bytes.size() - std::min(bytes.size(), sizeof version)) / sizeof(float));
-  std::ranges::copy(reader.Take(vector.size() * sizeof(float)),
-                    reinterpret_cast<char*>(vector.data()));
+  reader.ReadInto(vector.data(), vector.size() * sizeof(float));
   return reader.Finish("row", version);
 }
 

@@ -112,7 +112,7 @@ absl::StatusOr<std::span<const StoredPoint>> BackupReader::ReadPoints() {
     if (!reader.valid() || vector.size() % sizeof(float) != 0) {
       return Damaged("row ", audit_->count(), " is malformed");
     }
-    std::ranges::copy(vector, reinterpret_cast<char*>(free));
+    vector.copy(reinterpret_cast<char*>(free), vector.size());
     point.vector = {free, vector.size() / sizeof(float)};
     free += point.vector.size();
     SIXHOP_RETURN_IF_ERROR(AsDamage(audit_->Add(point)));

@@ -1,9 +1,9 @@
 // The fields of stored records and of backups: little-endian numbers, and texts after their length.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -31,8 +31,13 @@ class ByteReader {
   template <class Number>
   Number Read() {
     Number number{};
-    std::ranges::copy(Take(sizeof number), reinterpret_cast<char*>(&number));
+    ReadInto(&number, sizeof number);
     return number;
+  }
+  void ReadInto(void* target, size_t size) {
+    // Not std::ranges::copy, which g++ 12 compiles to a loop over single bytes.
+    const std::string_view bytes = Take(size);
+    if (!bytes.empty()) std::memcpy(target, bytes.data(), bytes.size());
   }
   bool ReadFlag() {
     const auto flag = Read<uint8_t>();
