@@ -53,13 +53,7 @@ absl::Status IngestTable(Database& database, const std::string& path) {
   // DeleteCacheTables passes over the top level.
   options.fail_if_not_bottommost_level = true;
   return database.Mutate([&] {
-    rocksdb::DB& rocks = database.rocks();
-    rocksdb::Status status =
-        rocks.IngestExternalFile(database.handle(Family::kCaches), {path}, options);
-    // After one failed call it can return OK although the table's new name is not synced.
-    std::unique_ptr<rocksdb::Directory> folder;
-    if (status.ok()) status = rocks.GetEnv()->NewDirectory(rocks.GetName(), &folder);
-    return status.ok() ? folder->Fsync() : status;
+    return database.rocks().IngestExternalFile(database.handle(Family::kCaches), {path}, options);
   });
 }
 

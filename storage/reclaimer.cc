@@ -148,6 +148,7 @@ void Reclaimer::Run() {
   }
   if (const auto drops = ReadDrops(live_.ForReading()); drops.ok() && !drops->empty()) NoteDrop();
   Clock::duration rest = kMinRest;
+  bool failed_before = false;
   while (Rest(rest)) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return due_ || stopping_; });
@@ -159,10 +160,12 @@ void Reclaimer::Run() {
     const Clock::time_point start = Clock::now();
     const absl::Status status = Reclaim(littered);
     rest = std::max<Clock::duration>(kMinRest, kRestPerWork * (Clock::now() - start));
+    const bool failed_again = std::exchange(failed_before, !status.ok());
     if (status.ok() || stopping_) continue;
 
     if (warn_) warn_(std::string(Annotate(status, "cannot give disk space back").message()));
-    rest += kRestAfterFailure;
+    // A merge that ran out of room fails the next flush, and the retry opens the database again.
+    if (failed_again) rest += kRestAfterFailure;
     // Damage does not heal.
     if (absl::IsDataLoss(status)) continue;
     lock.lock();

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from sixhop import Client, SixhopError
-from tests.e2e.waiting import eventually
+from tests.e2e.server import eventually
 
 ROWS = 3000
 DIMENSION = 512  # Enough for a backup of several frames.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sixhop import Client
-from tests.e2e.waiting import eventually
+from tests.e2e.server import eventually
 
 ROWS = 2000
 DIMENSION = 512

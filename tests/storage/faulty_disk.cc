@@ -154,7 +154,10 @@ class FaultyDisk::Files : public rocksdb::FileSystemWrapper {
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
     IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
-    if (status.ok()) *file = std::make_unique<RandomAccessFile>(std::move(*file), CheckOfReads());
+    // RocksDB 7.8 reads back the ends of a table that it moves in without a look at the status, and
+    // may then fail an assertion. docs/durability.md states that limit.
+    if (!status.ok() || fs::path(path).parent_path().filename() == "incoming") return status;
+    *file = std::make_unique<RandomAccessFile>(std::move(*file), CheckOfReads());
     return status;
   }
 
