@@ -38,7 +38,7 @@ TOLERANCE = 1e-6
 SIFT_ROWS = 850_000
 SIFT_GROWTH = 10
 # About one pair a point in the larger set.
-SIFT_DISTANCE = 100.0
+SIFT_DISTANCE = 59.0
 SIFT_SAMPLE = 2_048
 MAX_TIME_GROWTH = 20
 

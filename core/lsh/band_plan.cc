@@ -10,6 +10,9 @@
 namespace sixhop {
 namespace {
 
+using simd::kDigitBits;
+using simd::kSignatureDigits;
+
 constexpr double kBinsPerOctave = 16;
 constexpr double kBinsWithinRadius = 64;
 
@@ -26,10 +29,10 @@ constexpr double kFlipMissShare = 0.1;
 constexpr double kSignCost = 400;
 constexpr double kSignCostPerComponent = 1.5;
 constexpr double kBucketCost = 16;  // For a point in a band.
-constexpr double kCompareCost = 0.3;
-constexpr double kMatchCost = 15;  // Each time that a pair passes the limit on flips.
-constexpr double kExactCost = 120;
-constexpr double kExactCostPerComponent = 0.7;
+constexpr double kCompareCost = 0.25;
+constexpr double kMatchCost = 5;  // Each time that a pair passes the limit on flips.
+constexpr double kExactCost = 30;
+constexpr double kExactCostPerComponent = 0.4;
 
 // The chance of each number of successes, from none to `trials`.
 std::vector<double> Binomial(uint32_t trials, double chance) {

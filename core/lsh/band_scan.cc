@@ -164,14 +164,15 @@ size_t BandScan::TakeCrowdedBlock() {
 
 uint64_t BandScan::Step(std::vector<ItemPair>& candidates) {
   const size_t rows = bucket().size() > kBlockItems ? TakeCrowdedBlock() : TakeSmallBuckets();
-  const size_t count = simd::BestHashingKernels().match(*tile_, rows, max_flips_, matches_.data());
-  // Linking cannot wait for the first shared band, which another thread may only just have begun.
+  // Only the first band that a pair shares reports it, so nothing has to remember it. But linking
+  // cannot wait for that band, which another thread may only just have begun.
   const bool linking = groups_ != nullptr && rows_.size() > 0 && rows_.begin == bucket().begin;
+  const auto bands = bands_.masks().first(band_ + 1).subspan(linking ? band_ : 0);
+  const size_t count =
+      simd::BestHashingKernels().match(*tile_, rows, max_flips_, bands, matches_.data());
   for (const auto [row, partner] : std::span(matches_).first(count)) {
     const auto [left, right] = std::minmax(tile_items_[row], tile_items_[partner]);
-    if (linking || bands_.FirstShared(signatures_[left], signatures_[right]) == band_) {
-      candidates.push_back({left, right, 0});
-    }
+    candidates.push_back({left, right, 0});
   }
   uint64_t compared = 0;
   for (const auto [begin, end] : std::span(tile_->partners).first(rows)) compared += end - begin;

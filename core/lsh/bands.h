@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/lsh/signature.h"
@@ -15,20 +15,17 @@ class Bands {
   Bands(uint32_t count, uint32_t band_digits);
 
   uint32_t size() const { return masks_.size(); }
-  uint32_t band_bits() const { return band_digits_ * kDigitBits; }
+  uint32_t band_bits() const { return band_digits_ * simd::kDigitBits; }
 
   // keys[i] is the band's digits of signatures[i].
   void Keys(uint32_t band, std::span<const Signature> signatures, uint32_t* keys) const;
-  // The first band in which the two agree, or size(). Only that band reports the pair, so that it
-  // comes once, and nothing has to remember it.
-  uint32_t FirstShared(const Signature& a, const Signature& b) const;
+  // The digits of each band.
+  std::span<const simd::DigitSet> masks() const { return masks_; }
 
  private:
-  using DigitSet = std::array<uint64_t, kSignatureDigits / 64>;
-
   uint32_t band_digits_;
   std::vector<uint8_t> digits_;  // Band after band.
-  std::vector<DigitSet> masks_;
+  std::vector<simd::DigitSet> masks_;
 };
 
 }  // namespace sixhop

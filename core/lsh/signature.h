@@ -20,10 +20,6 @@ struct alignas(64) Signature {
   std::array<uint64_t, simd::kSignatureWords> words;
 };
 
-// Bands are made of digits: runs of a signature's bits that one shift extracts.
-inline constexpr uint32_t kDigitBits = 4;
-inline constexpr uint32_t kSignatureDigits = simd::kSignatureBits / kDigitBits;
-
 // The chance that a bit differs between vectors that are this many stripe widths apart.
 double FlipChance(double widths);
 

@@ -86,7 +86,7 @@ absl::Status Join(const SearchSpace& first, const SearchSpace& second, const Joi
   output.progress().route = plan.route;
   if (plan.route == JoinRoute::kHash) {
     output.progress().bands = plan.bands.bands;
-    output.progress().band_bits = plan.bands.band_digits * kDigitBits;
+    output.progress().band_bits = plan.bands.band_digits * simd::kDigitBits;
   }
   SIXHOP_RETURN_IF_ERROR(output.Send());
   if (!options.groups) SIXHOP_RETURN_IF_ERROR(output.AddCopies());

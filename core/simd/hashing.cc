@@ -1,5 +1,6 @@
 #include "core/simd/hashing.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -73,8 +74,41 @@ void Stripe(const float* values, float gain, const float* offsets, uint64_t* sig
   std::memcpy(signature, halves, sizeof(halves));
 }
 
+// One word of the DigitSet in which two signatures differ, from four words of their differing bits.
+template <class V>
+HWY_INLINE V UnequalDigits(const V* flips) {
+  const hn::DFromV<V> d;
+  V digits = hn::Zero(d);
+  for (size_t w = kDigitBits; w-- > 0;) {
+    const V twos = hn::Or(flips[w], hn::ShiftRight<1>(flips[w]));
+    const V fours = hn::Or(twos, hn::ShiftRight<2>(twos));
+    digits = hn::Or(hn::ShiftLeft<1>(digits), hn::And(fours, hn::Set(d, 0x1111111111111111)));
+  }
+  return digits;
+}
+
+// Those of the lanes that agree in the last of the bands alone.
+template <class V, class Mask>
+HWY_INLINE Mask InLastBandAlone(Mask lanes, const V* flips, std::span<const DigitSet> bands) {
+  // A branch for every band would cost more in wrong guesses than it saves.
+  constexpr size_t kBandsPerBranch = 16;
+  const hn::DFromV<V> d;
+  const V low = UnequalDigits(flips);
+  const V high = UnequalDigits(flips + kDigitBits);
+  const auto agree = [&](const DigitSet& band) HWY_ATTR {
+    return hn::Eq(hn::Zero(d), hn::Or(hn::And(low, hn::Set(d, band.words[0])),
+                                      hn::And(high, hn::Set(d, band.words[1]))));
+  };
+  lanes = hn::And(lanes, agree(bands.back()));
+  for (size_t band = 0; band + 1 < bands.size() && !hn::AllFalse(d, lanes);) {
+    const size_t end = std::min(band + kBandsPerBranch, bands.size() - 1);
+    for (; band < end; ++band) lanes = hn::AndNot(agree(bands[band]), lanes);
+  }
+  return lanes;
+}
+
 size_t Match(const SignatureTile& tile, size_t rows, uint32_t max_flips,
-             SignatureTile::Match* HWY_RESTRICT matches) {
+             std::span<const DigitSet> bands, SignatureTile::Match* HWY_RESTRICT matches) {
   const hn::ScalableTag<uint64_t> d;
   const hn::RebindToSigned<decltype(d)> ints;
   const auto limit = hn::Set(ints, int64_t{max_flips} + 1);
@@ -84,16 +118,18 @@ size_t Match(const SignatureTile& tile, size_t rows, uint32_t max_flips,
     hn::Vec<decltype(d)> own[kSignatureWords];
     for (size_t w = 0; w < kSignatureWords; ++w) own[w] = hn::Set(d, tile.words[w][row]);
     for (size_t at = begin; at < end; at += hn::Lanes(d)) {
-      auto flips = hn::Zero(d);
+      hn::Vec<decltype(d)> flips[kSignatureWords];
+      auto total = hn::Zero(d);
       for (size_t w = 0; w < kSignatureWords; ++w) {
-        const auto words = hn::LoadU(d, tile.words[w] + at);
-        flips = hn::Add(flips, hn::PopulationCount(hn::Xor(own[w], words)));
+        flips[w] = hn::Xor(own[w], hn::LoadU(d, tile.words[w] + at));
+        total = hn::Add(total, hn::PopulationCount(flips[w]));
       }
-      const auto near = hn::RebindMask(d, hn::Lt(hn::BitCast(ints, flips), limit));
+      const auto near = hn::RebindMask(d, hn::Lt(hn::BitCast(ints, total), limit));
       if (HWY_LIKELY(hn::AllFalse(d, near))) continue;
       const auto same = hn::Eq(hn::LoadU(d, tile.tags + at), hn::Set(d, tile.tags[row]));
+      const auto partners = hn::AndNot(same, hn::And(near, hn::FirstN(d, end - at)));
       uint8_t lanes[8];
-      hn::StoreMaskBits(d, hn::AndNot(same, hn::And(near, hn::FirstN(d, end - at))), lanes);
+      hn::StoreMaskBits(d, InLastBandAlone(partners, flips, bands), lanes);
       for (unsigned rest = lanes[0]; rest != 0; rest &= rest - 1) {
         matches[count++] = {static_cast<uint16_t>(row),
                             static_cast<uint16_t>(at + std::countr_zero(rest))};

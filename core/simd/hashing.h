@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace sixhop::simd {
@@ -14,6 +15,22 @@ inline constexpr size_t kPanelRows = 4;
 
 inline constexpr size_t kSignatureBits = 512;
 inline constexpr size_t kSignatureWords = kSignatureBits / 64;
+
+// Bands are made of digits: runs of a signature's bits that one shift extracts.
+inline constexpr uint32_t kDigitBits = 4;
+inline constexpr uint32_t kWordDigits = 64 / kDigitBits;
+inline constexpr uint32_t kSignatureDigits = kSignatureBits / kDigitBits;
+
+// The digits of four words of a signature interleave in one word here.
+struct DigitSet {
+  void Add(uint32_t digit) {
+    const uint32_t word = digit / kWordDigits;
+    words[word / kDigitBits] |= uint64_t{1}
+                                << (digit % kWordDigits * kDigitBits + word % kDigitBits);
+  }
+
+  uint64_t words[2] = {};
+};
 
 // Signatures in columns, so that one instruction takes the same word of several.
 struct SignatureTile {
@@ -46,10 +63,10 @@ struct HashingKernels {
 
   // Each bit is the parity of round(gain * values[i] + offsets[i]), for one i.
   void (*stripe)(const float* values, float gain, const float* offsets, uint64_t* signature);
-  // Lists each of the first `rows` with those of its partners that have another tag and differ in
-  // at most max_flips bits. Returns how many there are.
+  // Lists each of the first `rows` with those of its partners that have another tag, differ in at
+  // most max_flips bits, and agree in the last of the bands alone. Returns how many there are.
   size_t (*match)(const SignatureTile& tile, size_t rows, uint32_t max_flips,
-                  SignatureTile::Match* matches);
+                  std::span<const DigitSet> bands, SignatureTile::Match* matches);
 };
 
 // The kernels of every instruction set that this CPU has, the fastest first.

@@ -178,10 +178,19 @@ TEST(Signature, EveryInstructionSetStripesAndMatchesAlike) {
     tile->tags[i] = i % 5;
     tile->partners[i] = {static_cast<uint16_t>(i / 2), static_cast<uint16_t>(kRows - i % 3)};
   }
+  // The upper halves of the words are zero, so nearly all pairs agree in the second band.
+  std::vector<simd::DigitSet> bands(2);
+  bands[0].Add(5 * 16 + 3);
+  bands[1].Add(2 * 16 + 9);
+  bands[1].Add(7 * 16 + 15);
+  signatures[7].words[7] = tile->words[7][7] |= uint64_t{1} << 62;
   std::vector<std::pair<int, int>> expected;
   for (int i = 0; i < kRows; ++i) {
     for (int j = i / 2; j < kRows - i % 3; ++j) {
-      if (i % 5 != j % 5 && Flips(signatures[i], signatures[j]) <= kMaxFlips) {
+      const bool in_first = ((signatures[i].words[5] ^ signatures[j].words[5]) >> 12 & 15) == 0;
+      const bool in_second = i != 7 && j != 7;
+      if (i % 5 != j % 5 && !in_first && in_second &&
+          Flips(signatures[i], signatures[j]) <= kMaxFlips) {
         expected.emplace_back(i, j);
       }
     }
@@ -193,7 +202,7 @@ TEST(Signature, EveryInstructionSetStripesAndMatchesAlike) {
     kernels->stripe(values.data(), 4, offsets.data(), signature.words.data());
     EXPECT_EQ(signature.words, stripes.words);
     std::vector<simd::SignatureTile::Match> matches(size_t{kRows} * kRows);
-    matches.resize(kernels->match(*tile, kRows, kMaxFlips, matches.data()));
+    matches.resize(kernels->match(*tile, kRows, kMaxFlips, bands, matches.data()));
     std::vector<std::pair<int, int>> found;
     for (const auto [row, partner] : matches) found.emplace_back(row, partner);
     EXPECT_EQ(found, expected);
