@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 
 import faiss
@@ -34,6 +35,8 @@ FAISS_SAMPLE = 2_048
 HNSWLIB_SAMPLE = 20_000
 # What float32 rounding may move a distance by, as a share.
 TOLERANCE = 1e-6
+
+SKETCH_BITS = (64, 256, 1_024)
 
 SIFT_ROWS = 850_000
 SIFT_GROWTH = 10
@@ -154,6 +157,7 @@ def measure_text(report: Report, settings: Settings) -> None:
     true_distances = cosine_distances(data.base, truth)
     with stored(settings, data.base, "cosine") as points:
         joins = {distance: join(points, distance) for distance in DISTANCES}
+        sketching = {bits: seconds_of(partial(points.sketch, bits)) for bits in SKETCH_BITS}
     scan, walk = faiss_seconds(data.base), hnswlib_seconds(settings, data)
 
     rows, recalls, false = [], {}, {}
@@ -171,6 +175,10 @@ def measure_text(report: Report, settings: Settings) -> None:
         )
     header = [f"{data.title}, cosine", "True pairs", "Found", "False", "Route", "Seconds"]
     report.add_table([*header, f"Faiss ({scan:.0f} s)", f"hnswlib ({walk:.1f} s)"], rows)
+    report.add_table(
+        ["Sketches of that collection, bits", "Vectors/s"],
+        ([f"{bits:,}", f"{data.rows / seconds:,.0f}"] for bits, seconds in sketching.items()),
+    )
     report.at_most("The number of false pairs", 0, false)
     report.at_least("The share of the true pairs found", MIN_RECALL, recalls)
     for rival, seconds, bound in (

@@ -32,7 +32,7 @@ constexpr double kBucketCost = 16;  // For a point in a band.
 constexpr double kCompareCost = 0.25;
 constexpr double kMatchCost = 5;  // Each time that a pair passes the limit on flips.
 constexpr double kExactCost = 30;
-constexpr double kExactCostPerComponent = 0.4;
+constexpr double kExactCostPerComponent = 0.6;
 
 // The chance of each number of successes, from none to `trials`.
 std::vector<double> Binomial(uint32_t trials, double chance) {

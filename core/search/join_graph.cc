@@ -23,8 +23,8 @@ constexpr double kMinAllowedMisses = 10;
 constexpr double kTrialMissShare = 0.5;
 
 // Nanoseconds, measured with AVX-512.
-constexpr double kScoreCost = 25;
-constexpr double kScoreCostPerCoordinate = 0.03;
+constexpr double kScoreCost = 10;
+constexpr double kScoreCostPerCoordinate = 0.025;
 constexpr double kExactCostPerComponent = 0.5;
 constexpr double kMinScoresPerSearch = 400;
 
