@@ -92,6 +92,28 @@ def test_the_target_the_prefilter_and_the_memory_mode(cli, tmp_path):
         assert message in error_of(cli, *line.split())["message"]
 
 
+def test_describe_shows_the_searches_so_far(cli, docs):
+    def shown():
+        lines = cli("collection", "describe", "docs").stdout.splitlines()
+        return dict(line.split(maxsplit=1) for line in lines)
+
+    assert {shown()[name] for name in ("measured_recall", "plan_counts", "distance_counts")} == {
+        "-"
+    }
+    search = ["search", "docs", "-k", 1, "--exact", "--diagnostics", "--vector"]
+    # The distances from -1 are 1, 2, 4 and 8.
+    assert as_json(cli, *search, "[-1, 0]")["diagnostics"]["relative_contrast"] == 3.75
+    assert as_json(cli, *search, "[0, 0]")["diagnostics"]["relative_contrast"] is None
+    info = as_json(cli, "collection", "describe", "docs")
+    assert (info["measured_recall"], info["plan_counts"]["exact"]) == (None, 2)
+    contrast = info["relative_contrast"]
+    bucket = contrast["counts"].index(1)
+    low, high = contrast["upper_bounds"][bucket - 1 : bucket + 1]
+    assert low < contrast["sum"] == 3.75 <= high
+    assert shown()["plan_counts"] == "exact 2"
+    assert shown()["relative_contrast"].startswith(f"mean 3.75, median up to {high:g},")
+
+
 def test_wait_and_rebuild_end_with_a_graph(cli, tmp_path):
     np.save(tmp_path / "v.npy", np.random.default_rng(1).normal(size=(2000, 8)))
     cli("import", "docs", tmp_path / "v.npy", "--metric", "l2", "--graph-threshold", 0)

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 import pytest
+
 from tests.e2e.certificates import make_certificate
 
 KEY = "a-key-for-this-test-0123456789"

@@ -13,16 +13,23 @@ PACKAGE = ROOT / "client/python"
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 
 USE = """
-import asyncio, importlib.resources, sys
+import asyncio, importlib.resources, io, sys
 import sixhop
 
 assert sixhop.__file__.startswith(sys.prefix)
 assert (importlib.resources.files("sixhop") / "py.typed").is_file()
-docs = sixhop.Client(sys.argv[1]).create_collection("docs", dimension=2, metric="l2")
+db = sixhop.Client(sys.argv[1])
+docs = db.create_collection("docs", dimension=2, metric="l2")
 docs.upsert(["a", "b"], [[0, 0], [3, 4]], [{"n": 1}, {"n": 2}])
 docs.batch([sixhop.Upsert(["c", "d"], [[9, 9], None]), sixhop.Delete(["d"])])
 assert docs.wait_indexed().metric == "l2"
 assert [point.id for point in docs.get(["c", "a"])] == ["c", "a"]
+assert list(docs.find_duplicates(5)) == [("a", "b", 5)]
+assert docs.measure_hardness([[1, 0]], k=1).queries[0].relative_contrast > 1
+assert (db.sketch([{0: 3, 1: 4}], 64) == docs.sketch(64).sketches[1]).all()
+backup = io.BytesIO()
+docs.backup(backup)
+assert db.restore("copy", io.BytesIO(backup.getvalue())).count() == 3
 try:
     docs.search([0, 0], k=-1)
 except sixhop.InvalidArgumentError as error:

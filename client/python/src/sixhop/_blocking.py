@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
+from contextlib import closing
 from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, AsyncClient
@@ -56,6 +57,22 @@ def _iterating(
     return call
 
 
+def _flattening(
+    method: Callable[Concatenate[Core, P], AsyncGenerator[T, None]],
+    in_parts: Callable[Concatenate[Core, P], AsyncGenerator[Iterable[T], None]],
+) -> Callable[Concatenate[Facade[Core], P], Generator[T, None, None]]:
+    """Like `_iterating(method)`, but it steps a coroutine once a part and not once an item."""
+    iterate = _iterating(in_parts)
+
+    @functools.wraps(method)
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
+        with closing(iterate(self, *args, **kwargs)) as parts:
+            for part in parts:
+                yield from part
+
+    return call
+
+
 def _opening(
     method: Callable[Concatenate[Core, P], Awaitable[AsyncCollection]],
 ) -> Callable[Concatenate[Facade[Core], P], Collection]:
@@ -97,7 +114,7 @@ class Collection(Facade[AsyncCollection]):
     generate_workload = blocking(AsyncCollection.generate_workload)
     describe_graph = blocking(AsyncCollection.describe_graph)
     sketch = blocking(AsyncCollection.sketch)
-    find_duplicates = _iterating(AsyncCollection.find_duplicates)
+    find_duplicates = _flattening(AsyncCollection.find_duplicates, AsyncCollection._pairs_by_reply)
     find_duplicate_groups = _iterating(AsyncCollection.find_duplicate_groups)
     write_duplicates = blocking(AsyncCollection.write_duplicates)
     backup = blocking(AsyncCollection.backup)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+from numpy.typing import NDArray
 
 from sixhop._vectors import decode_vector
 
@@ -38,7 +39,7 @@ def _convert(value: Any, hint: Any, field: Any) -> Any:
         return [_convert(item, item_hint, field) for item in value]
     if origin is dict:
         return dict(sorted(value.items()))
-    if origin is np.ndarray:
+    if origin in (np.ndarray, NDArray):  # The second, where NumPy makes it a `type` alias.
         return decode_vector(value) if field.message_type else np.array(value, np.float32)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return decode(hint, value)

@@ -1,7 +1,5 @@
 """Pairs and groups of duplicates as JSON Lines or CSV, in the layout of `sixhop duplicates`."""
 
-import csv
-import io
 import itertools
 import json
 import os
@@ -21,6 +19,8 @@ FileFormat: TypeAlias = Literal["jsonl", "csv"]
 _PAIR_COLUMNS = ("first_id", "second_id", "distance")
 # A spreadsheet would run such a cell as a formula.
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@\t\r]", re.ASCII)
+# The csv module would leave ";" and tabs bare. A spreadsheet that splits there starts a new cell.
+_NEEDS_QUOTES = re.compile('[,;"\t\r\n]')
 
 _dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -75,10 +75,9 @@ def _pairs(reply: pb.FindDuplicatesResponse) -> Iterator[tuple[str, str, float]]
 
 
 def _cell(id: str) -> str:
-    return f"'{id}" if _FORMULA.match(id) else id
+    text = f"'{id}" if _FORMULA.match(id) else id
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
+    return "".join(",".join(map(str, row)) + "\r\n" for row in rows).encode()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
@@ -82,11 +82,18 @@ class DuplicateCalls(Handle):
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
     ) -> AsyncGenerator[tuple[str, str, float], None]:
         """Yields each pair of points within `max_distance` once, as (id, id, distance)."""
+        async with aclosing(self._pairs_by_reply(max_distance, filter, **options)) as replies:
+            async for pairs in replies:
+                for pair in pairs:
+                    yield pair
+
+    async def _pairs_by_reply(
+        self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
+    ) -> AsyncGenerator[Iterable[tuple[str, str, float]], None]:
         async with aclosing(self._join(max_distance, filter, False, **options)) as replies:
             async for reply in replies:
                 pairs = reply.pairs
-                for pair in zip(pairs.first_ids, pairs.second_ids, pairs.distances, strict=True):
-                    yield pair
+                yield zip(pairs.first_ids, pairs.second_ids, pairs.distances, strict=True)
 
     async def find_duplicate_groups(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
