@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(sixhop VERSION 0.1.0 LANGUAGES C CXX)
+project(sixhop VERSION 0.1.0 DESCRIPTION "Vector database server" LANGUAGES C CXX)
 
 option(SIXHOP_BENCHMARKS "Add the benchmark programs, which are built on request" ON)
 
@@ -17,8 +17,15 @@ pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-foreach(folder proto core storage server client/cpp client/cli tests bench)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder proto core storage server client/cpp client/cli)
+  add_subdirectory(${folder})
 endforeach()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
+if(SIXHOP_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)

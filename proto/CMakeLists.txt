@@ -12,6 +12,7 @@ add_custom_command(
           --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${protos}
   DEPENDS ${protos})
 add_library(sixhop_proto ${generated})
-target_include_directories(sixhop_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(sixhop_proto SYSTEM
+                           PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_compile_options(sixhop_proto PRIVATE -w)
 target_link_libraries(sixhop_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf)

@@ -1,0 +1,28 @@
+# The Debian package that ./dev package makes: the programs, and the files that make a service.
+# These name fixed paths, so a plain `cmake --install` leaves them out.
+set(debian ${PROJECT_SOURCE_DIR}/deploy/debian)
+set(in_package COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES ${debian}/sixhop.service DESTINATION /lib/systemd/system ${in_package})
+install(FILES ${debian}/sixhop.toml DESTINATION /etc/sixhop ${in_package})
+install(FILES LICENSE DESTINATION share/doc/sixhop RENAME copyright ${in_package})
+install(DIRECTORY docs/ DESTINATION share/doc/sixhop ${in_package} FILES_MATCHING PATTERN *.md)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_COMPONENTS_ALL programs service)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_STRIP_FILES ON)
+# Otherwise the builder's umask would decide who may enter /usr/bin.
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+                                                GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_MAINTAINER "Sixhop maintainers")
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The server, its systemd unit and the command-line client.")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS passwd)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst ${debian}/prerm
+                                       ${debian}/postrm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
