@@ -120,3 +120,18 @@ def test_json_log_has_slow_queries_and_keeps_users_text_as_text(start_server):
     assert (slow["plan"], slow["vector_count"]) == ("exact", len(VECTORS))
     assert slow["searches"] > 1 and slow["distance_count"] >= len(VECTORS)
     assert slow["seconds"] >= max(0.001, slow["queued_seconds"])
+
+
+@needs_prometheus
+def test_every_line_of_the_dashboard_has_data(query):
+    dashboard = json.loads((ROOT / "deploy/grafana/dashboards/sixhop.json").read_text())
+    targets = [target for panel in dashboard["panels"] for target in panel["targets"]]
+    assert targets
+    # A rate needs two scrapes.
+    eventually(lambda: query("count_over_time(up[1m])") > 1)
+    for target in targets:
+        expression = target["expr"].replace("$__rate_interval", "1m")
+        assert query(expression) is not None, expression
+        (metric,) = re.findall(r"sixhop_\w+", expression)
+        for label in re.findall(r"{{(\w+)}}", target["legendFormat"]):
+            assert query(f'count({metric}{{{label}!=""}})'), (metric, label)

@@ -1,0 +1,31 @@
+# Any Debian 12 image will do.
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
+WORKDIR /src
+# The compiler and the libraries come first, so that their layer outlasts a change of the source.
+COPY scripts/setup.sh scripts/packages.txt scripts/
+RUN bash -c 'source scripts/setup.sh && need_packages $(<scripts/packages.txt)'
+COPY . .
+RUN cmake --preset release -DBUILD_TESTING=OFF -DSIXHOP_BENCHMARKS=OFF && scripts/package
+
+FROM $BASE
+COPY --from=build /src/build/package/*.deb /tmp/
+# The package names the libraries that it needs. A fixed user id keeps a volume's files readable
+# from one image to the next.
+RUN groupadd --gid 6606 sixhop \
+ && useradd --uid 6606 --gid 6606 --home-dir /var/lib/sixhop --shell /usr/sbin/nologin sixhop \
+ && apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/*.deb \
+ && apt-get clean \
+ && rm -rf /tmp/*.deb /var/lib/apt/lists/*
+
+# The server makes the key at its first start, and the CLI in the container reads the same file.
+ENV SIXHOP_DATA_DIR=/var/lib/sixhop/data \
+    SIXHOP_API_KEY_FILE=/var/lib/sixhop/api-key \
+    SIXHOP_LISTEN=0.0.0.0:6606
+USER 6606:6606
+VOLUME /var/lib/sixhop
+EXPOSE 6606
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["sixhop", "--timeout", "3", "health"]
+ENTRYPOINT ["sixhop-server"]

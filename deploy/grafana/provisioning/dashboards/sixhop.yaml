@@ -1,0 +1,6 @@
+apiVersion: 1
+providers:
+  - name: sixhop
+    type: file
+    options:
+      path: /etc/sixhop/dashboards
