@@ -12,6 +12,14 @@ EngineOptions EngineOptionsOf(Route route) {
   return {.min_bulk_vectors = route == Route::kInserted ? SIZE_MAX : 200};
 }
 
+void Case::SetUp() {
+#ifdef __SANITIZE_ADDRESS__
+  if (GetParam() != Route::kPlannerFree && GetParam() != Route::kLsh) {
+    GTEST_SKIP() << "under ASan, only two of the routes fit into CI's time";
+  }
+#endif
+}
+
 CollectionOptions Case::options() const {
   if (!forced()) return {};
   return {.graph_threshold = 0,
