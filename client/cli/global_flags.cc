@@ -31,7 +31,7 @@ std::optional<std::string> FlagOr(const std::optional<std::string>& flag, const 
 absl::StatusOr<std::string> ReadKeyFile(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, client::ReadSmallFile(path, kMaxKeyFileBytes));
   // Editors add a line break, and some a byte order mark.
-  const std::string key(absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF")));
+  std::string key(absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF")));
   if (key.empty() || key.find_first_of(" \t\r\n") != std::string::npos) {
     return Invalid(formats::ShowPath(path), " must hold one API key and nothing else");
   }
