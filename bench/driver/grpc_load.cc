@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -12,6 +13,9 @@
 
 namespace sixhop::bench {
 namespace {
+
+constexpr char kMethod[] = "/sixhop.v1.SearchService/Search";
+constexpr std::chrono::seconds kConnectTimeout{30};
 
 struct Call {
   std::optional<grpc::ClientContext> context;
@@ -35,11 +39,7 @@ std::vector<grpc::ByteBuffer> Requests(const Load& load, const Matrix& queries) 
   return requests;
 }
 
-}  // namespace
-
-double SearchUnderLoad(const Load& load, const Matrix& queries) {
-  const std::string method = "/sixhop.v1.SearchService/Search";
-  const std::vector<grpc::ByteBuffer> requests = Requests(load, queries);
+std::vector<grpc::GenericStub> Connect(const Load& load) {
   grpc::ChannelArguments arguments;
   // Channels would otherwise share one connection.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
@@ -48,10 +48,38 @@ double SearchUnderLoad(const Load& load, const Matrix& queries) {
   std::vector<grpc::GenericStub> stubs;
   stubs.reserve(load.connections);
   for (size_t i = 0; i < load.connections; ++i) {
-    stubs.emplace_back(
-        grpc::CreateCustomChannel(load.address, grpc::InsecureChannelCredentials(), arguments));
+    const auto channel =
+        grpc::CreateCustomChannel(load.address, grpc::InsecureChannelCredentials(), arguments);
+    SIXHOP_CHECK(channel->WaitForConnected(std::chrono::system_clock::now() + kConnectTimeout));
+    stubs.emplace_back(channel);
   }
+  return stubs;
+}
 
+void Start(Call& call, grpc::GenericStub& stub, const grpc::ByteBuffer& request,
+           grpc::CompletionQueue& queue) {
+  call.reader = stub.PrepareUnaryCall(&*call.context, kMethod, request, &queue);
+  call.reader->StartCall();
+  call.reader->Finish(&call.reply, &call.status, &call);
+}
+
+void Count(const grpc::Status& status, LoadSecond& second) {
+  if (status.ok()) {
+    ++second.answered;
+  } else if (status.error_code() == grpc::RESOURCE_EXHAUSTED) {
+    ++second.refused;
+  } else if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
+    ++second.late;
+  } else {
+    OrExit(absl::UnknownError(status.error_message()));
+  }
+}
+
+}  // namespace
+
+double SearchUnderLoad(const Load& load, const Matrix& queries) {
+  const std::vector<grpc::ByteBuffer> requests = Requests(load, queries);
+  std::vector<grpc::GenericStub> stubs = Connect(load);
   grpc::CompletionQueue queue;
   std::vector<Call> calls(load.calls_in_flight);
   size_t started = 0;
@@ -59,10 +87,9 @@ double SearchUnderLoad(const Load& load, const Matrix& queries) {
     if (started == load.calls) return;
     // The reader lives in the memory of its context's call.
     call.reader.reset();
-    call.reader = stubs[(&call - calls.data()) % stubs.size()].PrepareUnaryCall(
-        &call.context.emplace(), method, requests[started++ % requests.size()], &queue);
-    call.reader->StartCall();
-    call.reader->Finish(&call.reply, &call.status, &call);
+    call.context.emplace();
+    Start(call, stubs[(&call - calls.data()) % stubs.size()], requests[started++ % requests.size()],
+          queue);
   };
 
   const Stopwatch watch;
@@ -76,6 +103,41 @@ double SearchUnderLoad(const Load& load, const Matrix& queries) {
     start(call);
   }
   return watch.seconds();
+}
+
+std::vector<LoadSecond> OfferLoad(const Load& load, const Matrix& queries, double calls_per_second,
+                                  int deadline_ms, size_t seconds) {
+  const std::vector<grpc::ByteBuffer> requests = Requests(load, queries);
+  std::vector<grpc::GenericStub> stubs = Connect(load);
+  grpc::CompletionQueue queue;
+  std::vector<LoadSecond> counts(seconds + 1);  // The last takes the calls that end afterwards.
+  const Stopwatch watch;
+  for (size_t started = 0, ended = 0;;) {
+    const double now = watch.seconds();
+    const size_t second = std::min(static_cast<size_t>(now), seconds);
+    if (second == seconds && ended == started) break;
+    const auto clock = std::chrono::system_clock::now();
+    const bool due = second < seconds && started - ended < load.calls_in_flight &&
+                     static_cast<double>(started) < now * calls_per_second;
+    if (due) {
+      Call& call = *new Call;
+      call.context.emplace().set_deadline(clock + std::chrono::milliseconds(deadline_ms));
+      Start(call, stubs[started % stubs.size()], requests[started % requests.size()], queue);
+      ++started;
+      ++counts[second].offered;
+    }
+    // Replies come first, or a generator that falls behind would let them expire unread.
+    void* tag = nullptr;
+    bool ok = false;
+    auto until = due ? decltype(clock)() : clock + std::chrono::microseconds(100);
+    for (; queue.AsyncNext(&tag, &ok, until) == grpc::CompletionQueue::GOT_EVENT; until = {}) {
+      const std::unique_ptr<Call> call(static_cast<Call*>(tag));
+      Count(call->status, counts[second]);
+      ++ended;
+    }
+  }
+  counts.pop_back();
+  return counts;
 }
 
 }  // namespace sixhop::bench

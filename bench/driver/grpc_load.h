@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "bench/driver/timing.h"
 
@@ -22,5 +23,17 @@ struct Load {
 // Makes single Search calls from one thread, going round the queries, and starts a call whenever
 // one ends. Returns the seconds taken.
 double SearchUnderLoad(const Load& load, const Matrix& queries);
+
+// The calls that began and those that ended in one second.
+struct LoadSecond {
+  size_t offered = 0;
+  size_t answered = 0;  // Within the deadline.
+  size_t refused = 0;
+  size_t late = 0;
+};
+
+// Starts Search calls at a steady rate, as far as `calls_in_flight` allows. It ignores `calls`.
+std::vector<LoadSecond> OfferLoad(const Load& load, const Matrix& queries, double calls_per_second,
+                                  int deadline_ms, size_t seconds);
 
 }  // namespace sixhop::bench

@@ -41,6 +41,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchPass, timing, rows, code_distance_count
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IngestRun, idle, loaded, write_seconds, pending_counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, target_recall, connections,
                                    calls_in_flight, calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSecond, offered, answered, refused, late)
 
 namespace {
 
@@ -111,6 +112,10 @@ class Driver {
     if (command == "search_over_grpc") return SearchOverGrpc(request);
     if (command == "search_under_load") {
       return SearchUnderLoad(request["load"], request.matrix("queries"));
+    }
+    if (command == "offer_load") {
+      return OfferLoad(request["load"], request.matrix("queries"), request["calls_per_second"],
+                       request["deadline_ms"], request["seconds"]);
     }
     if (command == "disable_avx512") {
       // The kernels are chosen once, so this must be the first command.
