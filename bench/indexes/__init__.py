@@ -9,8 +9,8 @@ from typing import Protocol
 
 from bench.truth import Neighbors, Vectors
 
-# Pool sizes from 10 to about 4,000, in steps that are small enough to interpolate over.
-EF_SWEEP = tuple(round(10 * 1.25**step) for step in range(28))
+# Pool sizes in steps that are small enough to interpolate over. zvec takes none above 2,048.
+EF_SWEEP = tuple(round(10 * 1.25**step) for step in range(24))
 
 # The graph settings of every peer.
 M = 16
