@@ -15,6 +15,10 @@ namespace {
 // A network thread parses no more. The widest vector takes half of it.
 constexpr size_t kMaxQuickRequestBytes = size_t{128} << 10;
 constexpr size_t kMaxArenaBlockBytes = size_t{256} << 10;
+// Of a call's time. An estimate leaves out the time for the network, so the wait may be twice this.
+constexpr double kMaxExpectedWaitShare = 0.25;
+// An estimate for fewer says little: one slow task is enough to spoil it.
+constexpr size_t kMinLongQueueCalls = 8;
 constexpr std::chrono::milliseconds kLoadPollInterval{25};
 
 absl::Status Cancelled() { return absl::CancelledError("the call was cancelled"); }
@@ -91,7 +95,9 @@ void Call::OnArrival() {
   // Another thread may end this call as soon as its next step starts, and the count of calls must
   // not touch zero before its successor is made.
   Call* successor = new Call(route);
-  if (const absl::Status allowed = CheckKey(); allowed.ok()) {
+  absl::Status allowed = CheckKey();
+  if (allowed.ok() && method().is_quick) allowed = CheckQueue(route.backlog);
+  if (allowed.ok()) {
     next_.step = Step::kRequest;
     exchange_.Receive(&next_);
   } else {
@@ -141,6 +147,12 @@ bool Call::AnswerHereOrQueue() {
     }
     if (method().is_quick(Context(), *request_)) return true;
   }
+  if (method().lane == Lane::kRead) {
+    if (const absl::Status status = CheckQueue(lane().queue()); !status.ok()) {
+      Finish(status);
+      return false;
+    }
+  }
   // A quick call is over before news of its cancellation could help.
   ++open_steps_;
   exchange_.AwaitClose(&close_);
@@ -182,6 +194,15 @@ absl::Status Call::CheckCaller() const {
   return cancelled_ ? Cancelled() : absl::OkStatus();
 }
 
+// A refusal costs least at once, while the call is still in the processor's cache.
+absl::Status Call::CheckQueue(const WaitEstimate& queue) const {
+  if (queue.length() >= kMinLongQueueCalls &&
+      queue.wait() > exchange_.TimeLeft() * kMaxExpectedWaitShare) {
+    return Busy(host_, "its queue is too long for the call's deadline");
+  }
+  return absl::OkStatus();
+}
+
 // In a queue that stays long, every read would start just before its deadline and end after it.
 // Refusing those that have used half of their time keeps the work for answers that are still
 // wanted.
@@ -203,7 +224,7 @@ absl::Status Call::CheckRoom(const Message& request) const {
 }
 
 void Call::Run() {
-  absl::Status status = CheckWait(method().lane == Lane::kRead && lane().waiting() > 0);
+  absl::Status status = CheckWait(method().lane == Lane::kRead && lane().queue().length() > 0);
   if (status.ok() && request_ == nullptr) status = Parse();
   if (status.ok()) status = Resolve();
   if (!status.ok()) return Finish(status);

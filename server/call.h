@@ -60,6 +60,7 @@ class Call final : private Stream {
 
   absl::Status CheckKey();
   absl::Status CheckCaller() const;
+  absl::Status CheckQueue(const WaitEstimate& queue) const;
   absl::Status CheckWait(bool others_wait) const;
   absl::Status CheckRoom(const Message& request) const;
   absl::Status Parse();

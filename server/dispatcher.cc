@@ -70,9 +70,11 @@ Dispatcher::Dispatcher(Engine& engine, std::vector<Service> services,
       builder.RegisterService(&parts_->methods.emplace_back(service.name, std::move(method)));
     }
   }
-  while (parts_->queues.size() * kThreadsPerQueue < parts_->network_threads) {
+  const size_t queues = (parts_->network_threads + kThreadsPerQueue - 1) / kThreadsPerQueue;
+  while (parts_->queues.size() < queues) {
     parts_->queues.push_back(builder.AddCompletionQueue());
-    parts_->pollers.emplace_back(parts_->queues.back()->cq(), options.limits.max_backlog_calls);
+    parts_->pollers.emplace_back(parts_->queues.back()->cq(), parts_->network_threads / queues,
+                                 options.limits.max_backlog_calls);
   }
 }
 
@@ -80,9 +82,10 @@ Dispatcher::~Dispatcher() = default;
 
 void Dispatcher::Start(grpc::Server& server) {
   parts_->host.server = server.c_server();
-  for (const auto& queue : parts_->queues) {
+  for (size_t queue = 0; queue < parts_->queues.size(); ++queue) {
     for (Registration& method : parts_->methods) {
-      parts_->routes.push_back({parts_->host, method.endpoint, method.handle(), queue->cq()});
+      parts_->routes.push_back({parts_->host, method.endpoint, method.handle(),
+                                parts_->queues[queue]->cq(), parts_->pollers[queue].backlog()});
       for (size_t i = 0; i < kWaitingCallsPerMethod; ++i) Call::Await(parts_->routes.back());
     }
   }
@@ -112,10 +115,10 @@ DispatchStatistics Dispatcher::Statistics() const {
   }
   for (size_t i = 0; i < kRefusalCount; ++i) statistics.refusals[i] = parts_->host.refusals[i];
   for (size_t i = 0; i < kLaneCount; ++i) {
-    statistics.queued_calls[i] = parts_->host.pools[i].waiting();
+    statistics.queued_calls[i] = parts_->host.pools[i].queue().length();
   }
   for (const Poller& poller : parts_->pollers) {
-    statistics.queued_calls[static_cast<size_t>(Lane::kRead)] += poller.backlog();
+    statistics.queued_calls[static_cast<size_t>(Lane::kRead)] += poller.backlog().length();
   }
   return statistics;
 }

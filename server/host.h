@@ -64,6 +64,7 @@ struct Route {
   Endpoint& endpoint;
   void* registration;
   grpc_completion_queue* queue;
+  const WaitEstimate& backlog;  // Of the quick calls on that queue.
 };
 
 }  // namespace sixhop::server

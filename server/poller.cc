@@ -2,6 +2,8 @@
 
 #include <grpc/grpc.h>
 
+#include <utility>
+
 #include "server/call.h"
 
 namespace sixhop::server {
@@ -33,12 +35,12 @@ void Poller::Run() {
         grpc_completion_queue_next(queue_, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
     if (event.type != GRPC_OP_COMPLETE) return;
     Follow(event.tag, event.success != 0, [&](Call* call) {
-      if (answering >= kAnsweringTurn || backlog() > 0) return Defer(call);
+      if (answering >= kAnsweringTurn || HasBacklog()) return Defer(call);
       const Clock::time_point start = Clock::now();
       call->Answer();
       answering += Clock::now() - start;
     });
-    while (answering >= kAnsweringTurn || backlog() > 0) {
+    while (answering >= kAnsweringTurn || HasBacklog()) {
       answering = {};
       Gather();
       AnswerBacklog();
@@ -54,7 +56,7 @@ void Poller::Gather() {
     if (event.type == GRPC_OP_COMPLETE) {
       empty_polls = 0;
       Follow(event.tag, event.success != 0, [this](Call* call) { Defer(call); });
-    } else if (backlog() > 0) {
+    } else if (HasBacklog()) {
       ++empty_polls;
     } else {
       return;
@@ -66,7 +68,7 @@ void Poller::Defer(Call* call) {
   std::unique_lock lock(mutex_);
   if (backlog_.size() < max_backlog_calls_) {
     backlog_.push_back(call);
-    backlog_size_.store(backlog_.size(), std::memory_order_relaxed);
+    estimate_.SetLength(backlog_.size());
     return;
   }
   lock.unlock();
@@ -75,15 +77,17 @@ void Poller::Defer(Call* call) {
 
 // The events of these replies go to the queue, and so wake an idle thread, which then helps.
 void Poller::AnswerBacklog() {
-  const Clock::time_point end = Clock::now() + kAnsweringTurn;
-  while (backlog() > 0 && Clock::now() < end) {
+  Clock::time_point now = Clock::now();
+  for (const Clock::time_point end = now + kAnsweringTurn; HasBacklog() && now < end;) {
     std::unique_lock lock(mutex_);
     if (backlog_.empty()) return;
     Call* call = backlog_.front();
     backlog_.pop_front();
-    backlog_size_.store(backlog_.size(), std::memory_order_relaxed);
+    estimate_.SetLength(backlog_.size());
     lock.unlock();
-    call->AnswerLate(backlog() > 0);
+    call->AnswerLate(HasBacklog());
+    const Clock::time_point start = std::exchange(now, Clock::now());
+    estimate_.RecordTask(now - start);
   }
 }
 

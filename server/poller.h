@@ -1,10 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <deque>
 #include <mutex>
+
+#include "server/wait_estimate.h"
 
 struct grpc_completion_queue;
 
@@ -19,26 +20,27 @@ class Call;
 // that has come into a backlog, which has a bound and shows how long each call has waited.
 class Poller {
  public:
-  Poller(grpc_completion_queue* queue, size_t max_backlog_calls)
-      : queue_(queue), max_backlog_calls_(max_backlog_calls) {}
+  Poller(grpc_completion_queue* queue, size_t threads, size_t max_backlog_calls)
+      : queue_(queue), max_backlog_calls_(max_backlog_calls), estimate_(threads) {}
 
   // Returns once the queue is shut down and empty.
   void Run();
 
-  size_t backlog() const { return backlog_size_.load(std::memory_order_relaxed); }
+  const WaitEstimate& backlog() const { return estimate_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
   template <class OnQuick>
   void Follow(void* tag, bool ok, const OnQuick& on_quick);
+  bool HasBacklog() const { return estimate_.length() > 0; }
   void Gather();
   void Defer(Call* call);
   void AnswerBacklog();
 
   grpc_completion_queue* const queue_;
   const size_t max_backlog_calls_;
-  std::atomic<size_t> backlog_size_ = 0;
+  WaitEstimate estimate_;
 
   std::mutex mutex_;  // Guards backlog_.
   std::deque<Call*> backlog_;

@@ -23,7 +23,7 @@ bool WorkerPool::Submit(TaskBytes bytes, std::function<void()> run) {
     }
     waiting_.push_back({bytes, std::move(run)});
     waiting_bytes_ += bytes.waiting;
-    waiting_count_.store(waiting_.size(), std::memory_order_relaxed);
+    queue_.SetLength(waiting_.size());
     if (waiting_.size() > idle_threads_ && threads_.size() < limits_.max_threads) {
       threads_.emplace_back([this] { Work(); });
     }
@@ -49,13 +49,15 @@ void WorkerPool::Work() {
     if (!CanStartNext()) return;
     const Task task = std::move(waiting_.front());
     waiting_.pop_front();
-    waiting_count_.store(waiting_.size(), std::memory_order_relaxed);
+    queue_.SetLength(waiting_.size());
     waiting_bytes_ -= task.bytes.waiting;
     running_bytes_ += task.bytes.running;
     // The end of one large task may make room for several.
     if (CanStartNext()) changed_.notify_one();
     lock.unlock();
+    const auto start = std::chrono::steady_clock::now();
     task.run();
+    queue_.RecordTask(std::chrono::steady_clock::now() - start);
     lock.lock();
     running_bytes_ -= task.bytes.running;
   }

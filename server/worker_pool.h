@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -8,6 +7,8 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "server/wait_estimate.h"
 
 namespace sixhop::server {
 
@@ -36,7 +37,7 @@ class WorkerPool {
   // False if the queue is full.
   [[nodiscard]] bool Submit(TaskBytes bytes, std::function<void()> run);
 
-  size_t waiting() const { return waiting_count_.load(std::memory_order_relaxed); }
+  const WaitEstimate& queue() const { return queue_; }
 
  private:
   struct Task {
@@ -48,7 +49,7 @@ class WorkerPool {
   bool CanStartNext() const;  // Requires mutex_.
 
   const PoolLimits limits_;
-  std::atomic<size_t> waiting_count_ = 0;
+  WaitEstimate queue_{limits_.max_threads};
 
   std::mutex mutex_;  // Guards the members below.
   std::condition_variable changed_;

@@ -93,6 +93,26 @@ TEST_F(Serving, ReadThatHasWaitedHalfItsDeadlineMakesWayForTheNext) {
   EXPECT_THAT(patient.get(), StartsWith("points"));
 }
 
+TEST_F(Serving, ReadIsRefusedAtOnceIfTheQueueIsTooLongForItsDeadline) {
+  constexpr int kWaiting = 64;
+  Serve({.limits = {}});
+  HoldAt(StoreCall::kReadPayloads);
+  auto slow = CallLater(kGet, kGetA);
+  ASSERT_TRUE(gate_.AwaitHeld());
+  std::this_thread::sleep_for(Timeout(400));
+  gate_.Open();
+  slow.get();
+
+  // So as many calls as the estimate remembers should take that long again.
+  gate_.Close();
+  std::vector<std::future<std::string>> patient(kWaiting + 1);
+  for (auto& call : patient) call = CallLater(kGet, kGetA);
+  ASSERT_TRUE(gate_.AwaitHeld() && AwaitQueued(server::Lane::kRead, kWaiting));
+  EXPECT_THAT(Call(kGet, kGetA, Timeout(1'500)), HasSubstr("too long for the call's deadline"));
+  gate_.Open();
+  for (auto& call : patient) EXPECT_THAT(call.get(), StartsWith("points"));
+}
+
 TEST_F(Serving, QueueIsBoundedInBytes) {
   server::ServerOptions options;
   options.limits.writes.max_waiting_bytes = 100;
@@ -119,6 +139,15 @@ TEST(WorkerPool, RunningTasksAreBoundedInBytes) {
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   EXPECT_EQ(small.held(), 3);
   small.Open();
+}
+
+TEST(WaitEstimate, FollowsTheLatestTasks) {
+  using std::chrono::milliseconds;
+  server::WaitEstimate queue(4);
+  for (int i = 0; i < 1'000; ++i) queue.RecordTask(milliseconds(i < 100 ? 50 : 2));
+  EXPECT_EQ(queue.wait(), milliseconds(0));
+  queue.SetLength(200);
+  EXPECT_EQ(std::chrono::round<milliseconds>(queue.wait()), milliseconds(100));
 }
 
 TEST_F(Serving, ConcurrentWritesShareCommits) {
