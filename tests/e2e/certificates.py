@@ -15,7 +15,7 @@ class Certificate:
 
 
 def make_certificate(folder: Path, name: str, signer: Certificate | None = None) -> Certificate:
-    """An authority, or with a `signer` a certificate for a client or for 127.0.0.1 and localhost."""
+    """An authority, or with a `signer` one for a client or for 127.0.0.1 and localhost."""
     made = Certificate(folder / f"{name}.crt", folder / f"{name}.key")
     command: list[str | Path] = ["openssl", "req", "-x509", "-subj", f"/CN={name}", "-noenc"]
     command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
