@@ -15,17 +15,24 @@ constexpr std::chrono::milliseconds kMaxGatheringTurn{8};
 // A poll reads one socket, and finds no event if that held only a ping or a cancellation.
 constexpr int kMaxEmptyPolls = 3;
 
+auto Handling(const grpc_event& event) {
+  return [&event] { return Call::Handle(event.tag, event.success != 0); };
+}
+
 }  // namespace
 
 // Most steps end before the function that starts them returns. Taking their events from gRPC's
 // cache for this thread spares the queue's lock, and the waking of another thread.
-template <class OnQuick>
-void Poller::Follow(void* tag, bool ok, const OnQuick& on_quick) {
-  int succeeded = ok ? 1 : 0;
-  do {
+template <class Begin, class OnQuick>
+void Poller::Follow(const Begin& begin, const OnQuick& on_quick) {
+  grpc_completion_queue_thread_local_cache_init(queue_);
+  Call* quick = begin();
+  void* tag = nullptr;
+  for (int ok = 0;; quick = Call::Handle(tag, ok != 0)) {
+    if (quick != nullptr) on_quick(quick);
+    if (grpc_completion_queue_thread_local_cache_flush(queue_, &tag, &ok) == 0) return;
     grpc_completion_queue_thread_local_cache_init(queue_);
-    if (Call* quick = Call::Handle(tag, succeeded != 0)) on_quick(quick);
-  } while (grpc_completion_queue_thread_local_cache_flush(queue_, &tag, &succeeded) != 0);
+  }
 }
 
 void Poller::Run() {
@@ -34,7 +41,7 @@ void Poller::Run() {
     const grpc_event event =
         grpc_completion_queue_next(queue_, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
     if (event.type != GRPC_OP_COMPLETE) return;
-    Follow(event.tag, event.success != 0, [&](Call* call) {
+    Follow(Handling(event), [&](Call* call) {
       if (answering >= kAnsweringTurn || HasBacklog()) return Defer(call);
       const Clock::time_point start = Clock::now();
       call->Answer();
@@ -55,7 +62,7 @@ void Poller::Gather() {
         grpc_completion_queue_next(queue_, gpr_inf_past(GPR_CLOCK_MONOTONIC), nullptr);
     if (event.type == GRPC_OP_COMPLETE) {
       empty_polls = 0;
-      Follow(event.tag, event.success != 0, [this](Call* call) { Defer(call); });
+      Follow(Handling(event), [this](Call* call) { Defer(call); });
     } else if (HasBacklog()) {
       ++empty_polls;
     } else {
@@ -75,8 +82,8 @@ void Poller::Defer(Call* call) {
   call->RefuseAsBusy();
 }
 
-// The events of these replies go to the queue, and so wake an idle thread, which then helps.
 void Poller::AnswerBacklog() {
+  bool first = true;
   Clock::time_point now = Clock::now();
   for (const Clock::time_point end = now + kAnsweringTurn; HasBacklog() && now < end;) {
     std::unique_lock lock(mutex_);
@@ -85,9 +92,17 @@ void Poller::AnswerBacklog() {
     backlog_.pop_front();
     estimate_.SetLength(backlog_.size());
     lock.unlock();
-    call->AnswerLate(HasBacklog());
+    const auto answer = [&]() -> Call* {
+      call->AnswerLate(HasBacklog());
+      return nullptr;
+    };
+    if (std::exchange(first, false)) {
+      answer();  // Its event goes to the queue, and so wakes an idle thread, which then helps.
+    } else {
+      Follow(answer, [this](Call* next) { Defer(next); });
+    }
     const Clock::time_point start = std::exchange(now, Clock::now());
-    estimate_.RecordTask(now - start);
+    estimate_.RecordTask((now - start) / threads_);
   }
 }
 

@@ -21,7 +21,7 @@ class Call;
 class Poller {
  public:
   Poller(grpc_completion_queue* queue, size_t threads, size_t max_backlog_calls)
-      : queue_(queue), max_backlog_calls_(max_backlog_calls), estimate_(threads) {}
+      : queue_(queue), threads_(static_cast<int>(threads)), max_backlog_calls_(max_backlog_calls) {}
 
   // Returns once the queue is shut down and empty.
   void Run();
@@ -31,14 +31,15 @@ class Poller {
  private:
   using Clock = std::chrono::steady_clock;
 
-  template <class OnQuick>
-  void Follow(void* tag, bool ok, const OnQuick& on_quick);
+  template <class Begin, class OnQuick>
+  void Follow(const Begin& begin, const OnQuick& on_quick);
   bool HasBacklog() const { return estimate_.length() > 0; }
   void Gather();
   void Defer(Call* call);
   void AnswerBacklog();
 
   grpc_completion_queue* const queue_;
+  const int threads_;
   const size_t max_backlog_calls_;
   WaitEstimate estimate_;
 

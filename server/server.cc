@@ -24,6 +24,7 @@ constexpr size_t kWriteWorkers = 64;
 // More than the cores, so that a few long scans leave room for a Get.
 constexpr size_t kReadWorkersPerCore = 4;
 constexpr size_t kMinReadWorkers = 16;
+constexpr size_t kBriefReadsPerCore = 2;
 // The engine makes one catalog change at a time.
 constexpr size_t kCatalogWorkers = 2;
 constexpr size_t kMinLongWorkers = 2;
@@ -86,8 +87,10 @@ DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
     limits.niceness = kLongNiceness;
     return limits;
   };
+  PoolLimits reads = lane(std::max(kMinReadWorkers, kReadWorkersPerCore * cores));
+  reads.max_brief_tasks = kBriefReadsPerCore * cores;
   return {.network_threads = cores,
-          .reads = lane(std::max(kMinReadWorkers, kReadWorkersPerCore * cores)),
+          .reads = reads,
           .writes = lane(kWriteWorkers),
           .catalog = lane(kCatalogWorkers),
           .long_calls = long_lane(std::max(kMinLongWorkers, cores)),

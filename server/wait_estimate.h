@@ -12,9 +12,8 @@ class WaitEstimate {
  public:
   using Duration = std::chrono::steady_clock::duration;
 
-  explicit WaitEstimate(size_t threads) : threads_(static_cast<Duration::rep>(threads)) {}
-
   void SetLength(size_t tasks) { length_.store(tasks, std::memory_order_relaxed); }
+  // `elapsed` is divided by the number of tasks that ran at once.
   void RecordTask(Duration elapsed) {
     const Duration mean = mean_.load(std::memory_order_relaxed);
     mean_.store(mean + (elapsed - mean) / kRememberedTasks, std::memory_order_relaxed);
@@ -22,13 +21,12 @@ class WaitEstimate {
 
   size_t length() const { return length_.load(std::memory_order_relaxed); }
   Duration wait() const {
-    return mean_.load(std::memory_order_relaxed) * static_cast<Duration::rep>(length()) / threads_;
+    return mean_.load(std::memory_order_relaxed) * static_cast<Duration::rep>(length());
   }
 
  private:
   static constexpr Duration::rep kRememberedTasks = 64;
 
-  const Duration::rep threads_;
   std::atomic<size_t> length_ = 0;
   std::atomic<Duration> mean_{};
 };

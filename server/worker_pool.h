@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -18,6 +20,10 @@ struct PoolLimits {
   size_t max_waiting_bytes = size_t{512} << 20;
   // Further tasks wait, though threads are free. A larger task runs alone.
   size_t max_running_bytes = size_t{256} << 20;
+  // At most this many tasks run that began in the last few milliseconds. A crowd of threads on
+  // brief tasks gains nothing, and starves the network threads, which then cannot refuse calls in
+  // time.
+  size_t max_brief_tasks = std::numeric_limits<size_t>::max();
   int niceness = 0;  // Added to that of the thread that submits.
 };
 
@@ -40,23 +46,30 @@ class WorkerPool {
   const WaitEstimate& queue() const { return queue_; }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Task {
     TaskBytes bytes;
     std::function<void()> run;
   };
 
   void Work();
-  bool CanStartNext() const;  // Requires mutex_.
+  // These require mutex_.
+  bool AwaitTurn(std::unique_lock<std::mutex>& lock);  // False when the thread should end.
+  bool NextFits() const;
+  bool HasTooManyBrief() const;
+  bool NeedsThread() const;  // To start the next task, or to watch for the time when it may.
 
   const PoolLimits limits_;
-  WaitEstimate queue_{limits_.max_threads};
+  WaitEstimate queue_;
 
   std::mutex mutex_;  // Guards the members below.
   std::condition_variable changed_;
   std::deque<Task> waiting_;
   size_t waiting_bytes_ = 0;
   size_t running_bytes_ = 0;
-  size_t idle_threads_ = 0;
+  std::vector<Clock::time_point> starts_;  // Of the running tasks, ascending.
+  bool watching_ = false;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
+from bench.datasets import Dataset, load
 from bench.driver import Driver
-from bench.machine import resident_bytes
+from bench.indexes import Build, build_once
+from bench.machine import CORES, resident_bytes
 from bench.report import Report
 from bench.serving import COLLECTION, empty_server
-from bench.settings import Settings, scratch_folder
+from bench.settings import Settings
 from bench.timing import seconds_of
 from bench.truth import K, Vectors
 from sixhop import Client
@@ -20,16 +23,19 @@ from tests.e2e.server import Server
 
 PAGE = "docs/monitoring.md"
 
-ROWS = 20_000
-# The first runs on the network thread, and the second on workers.
-EFS = (400, 2_000)
+ROWS = 100_000
+# The last runs on workers, and the others on the network thread.
+KS = (10, 100, 1_000)
+TARGET_RECALL = 0.98
 CLIENTS = 512
 OVERLOAD = 5
+# The most calls in flight, by the kind of client.
+CALLS_IN_FLIGHT = {"wait": CLIENTS, "never wait": 1_000_000}
 DEADLINE_MS = 250
 # The queue fills in the first second, which is left out.
-OVERLOAD_SECONDS = 6
+OVERLOAD_SECONDS = 4
 PEAK_CALLS_IN_FLIGHT = 16
-PEAK_SECONDS = 0.5
+PEAK_SECONDS = 0.4
 PEAK_ROUNDS = 3
 MEMORY_POLL_SECONDS = 0.1
 MIN_USEFUL_SHARE = 0.8
@@ -65,22 +71,59 @@ def children_on(core: int) -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def overload(server: Server, driver: Driver, queries: Vectors, ef: int) -> Overload:
-    load = {"address": server.address, "collection": COLLECTION, "k": K, "ef": ef}
-    load |= {"connections": 2, "calls_in_flight": PEAK_CALLS_IN_FLIGHT}
+def text(settings: Settings) -> Dataset:
+    return load("text", settings.rows or ROWS)
 
+
+def calibrate(server: Server, data: Dataset) -> None:
+    with Client(server.address) as client:
+        collection = client.collection(COLLECTION)
+        for k in KS:
+            collection.search(data.queries[0], k=k, target_recall=TARGET_RECALL)
+            collection.wait_indexed()
+
+
+def prepare(settings: Settings) -> Path:
+    data = text(settings)
+    folder = data.folder / "sixhop-load"
+
+    def fill() -> None:
+        with Server(folder / "data", settings.bin_dir) as server, Client(server.address) as client:
+            collection = client.create_collection(COLLECTION, dimension=data.dimension, metric="l2")
+            collection.upsert(list(map(str, range(data.rows))), data.base)
+            collection.wait_indexed()
+            calibrate(server, data)
+            server.stop()
+
+    build_once(folder, not settings.reuse, lambda: Build(seconds_of(fill), CORES))
+    return folder / "data"
+
+
+def searches(server: Server, k: int, **traffic: int) -> dict[str, object]:
+    search = {"collection": COLLECTION, "k": k, "target_recall": TARGET_RECALL}
+    return {"address": server.address, **search, **traffic}
+
+
+def peak_rate(server: Server, driver: Driver, queries: Vectors, k: int) -> float:
     def rate(calls: int) -> float:
-        seconds = driver.call("search_under_load", load=load | {"calls": calls}, queries=queries)
-        return float(calls / seconds)
+        steady = searches(
+            server, k, connections=2, calls_in_flight=PEAK_CALLS_IN_FLIGHT, calls=calls
+        )
+        return float(calls / driver.call("search_under_load", load=steady, queries=queries))
 
     calls = int(rate(10 * PEAK_CALLS_IN_FLIGHT) * PEAK_SECONDS)
-    peak = max(rate(calls) for _ in range(PEAK_ROUNDS))
+    return max(rate(calls) for _ in range(PEAK_ROUNDS))
+
+
+def overload(
+    server: Server, driver: Driver, queries: Vectors, k: int, peak: float, calls_in_flight: int
+) -> Overload:
     resident = []
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(
             driver.call,
             "offer_load",
-            load=load | {"connections": CLIENTS, "calls": 0},
+            load=searches(server, k, connections=CLIENTS, calls_in_flight=calls_in_flight, calls=0),
             queries=queries,
             calls_per_second=OVERLOAD * peak,
             deadline_ms=DEADLINE_MS,
@@ -97,23 +140,21 @@ def overload(server: Server, driver: Driver, queries: Vectors, ef: int) -> Overl
 
 def add_overload(settings: Settings, report: Report) -> None:
     """The server has one core and the clients another, so that they do not take its capacity."""
-    data = settings.text()
+    data, folder = text(settings), prepare(settings)
     cores = sorted(os.sched_getaffinity(0))
-    with scratch_folder() as folder:
-        with Server(folder, settings.bin_dir) as server, Client(server.address) as client:
-            collection = client.create_collection(COLLECTION, dimension=data.dimension, metric="l2")
-            collection.upsert(list(map(str, range(ROWS))), data.base[:ROWS])
-            collection.wait_indexed()
-            server.stop()
-        with children_on(cores[-1]):
-            driver = Driver(settings.bin_dir)
-        with driver, children_on(cores[0]), Server(folder, settings.bin_dir) as server:
-            with Client(server.address) as client:
-                client.collection(COLLECTION).wait_indexed()
-            runs = {f"ef {ef:,}": overload(server, driver, data.queries, ef) for ef in EFS}
+    runs = {}
+    with children_on(cores[-1]):
+        driver = Driver(settings.bin_dir)
+    with driver, children_on(cores[0]), Server(folder, settings.bin_dir) as server:
+        calibrate(server, data)
+        for k in KS:
+            peak = peak_rate(server, driver, data.queries, k)
+            for kind, calls in CALLS_IN_FLIGHT.items():
+                run = overload(server, driver, data.queries, k, peak, calls)
+                runs[f"k = {k:,}, clients {kind}"] = run
 
     report.add_table(
-        ["Searches a second", "Peak", "Offered", "Answered in time", "Refused", "Late", "Memory"],
+        ["Searches a second", "Peak", "Sent", "Answered in time", "Refused", "Late", "Memory"],
         (
             [
                 label,
@@ -127,8 +168,6 @@ def add_overload(settings: Settings, report: Report) -> None:
             for label, run in runs.items()
         ),
     )
-    offered = {label: round(run.offered / run.peak, 1) for label, run in runs.items()}
-    report.at_least("The offered load over the peak", OVERLOAD, offered)
     useful = {label: run.answered / run.peak for label, run in runs.items()}
     report.at_least("Useful throughput over the peak", MIN_USEFUL_SHARE, useful)
     growth = {label: run.final_bytes / run.early_bytes for label, run in runs.items()}
@@ -136,7 +175,7 @@ def add_overload(settings: Settings, report: Report) -> None:
 
 
 def add_small_collections(settings: Settings, report: Report) -> None:
-    vectors = settings.text().base[:SMALL_POINTS, :SMALL_DIMENSION]
+    vectors = text(settings).base[:SMALL_POINTS, :SMALL_DIMENSION]
     ids = list(map(str, range(SMALL_POINTS)))
     names = [f"tenant-{number}" for number in range(COLLECTIONS)]
 

@@ -141,12 +141,24 @@ TEST(WorkerPool, RunningTasksAreBoundedInBytes) {
   small.Open();
 }
 
+TEST(WorkerPool, LongTasksDoNotUseUpTheLimitOnBriefOnes) {
+  Gate blocked;
+  blocked.Close();
+  std::atomic<int> done = 0;
+  server::WorkerPool pool({.max_threads = 4, .max_brief_tasks = 1});
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(pool.Submit({}, [&] { blocked.Pass(); }));
+  for (int i = 0; i < 100; ++i) EXPECT_TRUE(pool.Submit({}, [&] { ++done; }));
+  EXPECT_TRUE(Eventually([&] { return done == 100; }));
+  EXPECT_TRUE(blocked.AwaitHeld(3));
+  blocked.Open();
+}
+
 TEST(WaitEstimate, FollowsTheLatestTasks) {
   using std::chrono::milliseconds;
-  server::WaitEstimate queue(4);
+  server::WaitEstimate queue;
   for (int i = 0; i < 1'000; ++i) queue.RecordTask(milliseconds(i < 100 ? 50 : 2));
   EXPECT_EQ(queue.wait(), milliseconds(0));
-  queue.SetLength(200);
+  queue.SetLength(50);
   EXPECT_EQ(std::chrono::round<milliseconds>(queue.wait()), milliseconds(100));
 }
 
