@@ -70,6 +70,7 @@ absl::StatusOr<client::JoinProgress> Stream(const Context& context, const Argume
   uint64_t group_number = 0;
   const auto on_batch = [&](const client::DuplicateBatch& batch) {
     std::vector<Record> rows;
+    rows.reserve(batch.pairs.size());
     for (const client::DuplicatePair& pair : batch.pairs) {
       rows.push_back({TextField("first_id", pair.first_id), TextField("second_id", pair.second_id),
                       FloatField("distance", pair.distance)});

@@ -66,6 +66,7 @@ absl::StatusOr<uint64_t> SketchAll(const Context& context, const Arguments& argu
   const auto on_page = [&](std::span<const std::string> ids,
                            std::span<const std::string> sketches) {
     std::vector<Record> rows;
+    rows.reserve(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
       rows.push_back(
           {TextField("id", ids[i]), TextField("sketch", absl::BytesToHexString(sketches[i]))});

@@ -9,6 +9,7 @@ namespace sixhop {
 namespace {
 
 constexpr size_t kPointsPerCancellationCheck = 16'384;
+constexpr size_t kPrefetchPoints = 16;
 
 std::string_view Bytes(std::span<const float> vector) {
   return {reinterpret_cast<const char*>(vector.data()), vector.size_bytes()};
@@ -48,13 +49,17 @@ absl::Status JoinItems::Append(const SearchSpace& space, const Bitset& slots,
   absl::flat_hash_map<uint64_t, uint32_t> by_content;
   std::vector<float> buffer;
   std::vector<float> other_buffer;
-  for (const Slot slot : members) {
+  const auto factors = [&](size_t i) {
+    return std::bit_cast<uint64_t>(*space.vectors.factors()[members[i]]);
+  };
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (i + kPrefetchPoints < members.size()) by_factors.prefetch(factors(i + kPrefetchPoints));
+    const Slot slot = members[i];
     if (++point_count_ % kPointsPerCancellationCheck == 0) {
       SIXHOP_RETURN_IF_ERROR(cancellation.Check());
     }
     const uint32_t fresh = slots_.size();
-    const auto factors = std::bit_cast<uint64_t>(*space.vectors.factors()[slot]);
-    uint32_t item = by_factors.try_emplace(factors, fresh).first->second;
+    uint32_t item = by_factors.try_emplace(factors(i), fresh).first->second;
     if (item != fresh) {
       const std::string_view bytes = Bytes(space.vectors.original(slot, buffer));
       const auto differs = [&] {

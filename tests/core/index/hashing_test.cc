@@ -204,6 +204,7 @@ TEST(Signature, EveryInstructionSetStripesAndMatchesAlike) {
     std::vector<simd::SignatureTile::Match> matches(size_t{kRows} * kRows);
     matches.resize(kernels->match(*tile, kRows, kMaxFlips, bands, matches.data()));
     std::vector<std::pair<int, int>> found;
+    found.reserve(matches.size());
     for (const auto [row, partner] : matches) found.emplace_back(row, partner);
     EXPECT_EQ(found, expected);
   }
@@ -241,6 +242,7 @@ TEST(BandScan, ListsEachPairThatSharesABandOnce) {
       for (scan.Start(band); !scan.done();) scan.Step(candidates);
     }
     std::vector<uint32_t> found;
+    found.reserve(candidates.size());
     for (const ItemPair& pair : candidates) found.push_back(pair.left * 900 + pair.right);
     std::sort(found.begin(), found.end());
     EXPECT_TRUE(found == expected) << found.size() << " of " << expected.size();
