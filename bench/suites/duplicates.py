@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from typing import Literal
 
 import faiss
 import hnswlib
@@ -104,7 +105,9 @@ class Join:
 
 
 @contextmanager
-def stored(settings: Settings, base: Vectors, metric: str) -> Iterator[Collection]:
+def stored(
+    settings: Settings, base: Vectors, metric: Literal["cosine", "l2"]
+) -> Iterator[Collection]:
     """A collection without a graph, so that no background work runs."""
     with empty_server(settings.bin_dir) as server, Client(server.address) as client:
         points = client.create_collection(
