@@ -11,6 +11,15 @@
 #include "core/simd/kernels.h"
 
 namespace sixhop {
+namespace {
+
+// A 4-bit code, the links of the base layer, and the original if it is resident.
+size_t LeastBytesPerPoint(const CollectionConfig& config) {
+  const size_t floats = config.options.memory == Memory::kResident ? config.dimension : 0;
+  return config.dimension / 2 + sizeof(Link) * 2 * config.options.m + sizeof(float) * floats;
+}
+
+}  // namespace
 
 struct Engine::Parts {
   Parts(Store& store, EngineOptions options)
@@ -84,6 +93,13 @@ struct Engine::Parts {
   // Gives a reserved shard its name. It loads first, so that one that cannot never gets it.
   absl::StatusOr<CollectionInfo> Adopt(const CollectionRecord& record,
                                        const Cancellation& cancellation) {
+    SIXHOP_ASSIGN_OR_RETURN(const ShardState state, store.Snapshot(record.shard)->ReadState());
+    const size_t bytes = state.row_count * LeastBytesPerPoint(record.config);
+    if (options.has_spare_memory && !options.has_spare_memory(bytes)) {
+      return absl::ResourceExhaustedError("memory is nearly full: the collection needs at least " +
+                                          std::to_string(bytes >> 20) +
+                                          " MiB; drop another, or raise the memory budget");
+    }
     const std::shared_ptr<Shard> shard = Start(record, /*is_new=*/false);
     absl::Cleanup close = [&] { shard->Close(); };
     SIXHOP_RETURN_IF_ERROR(shard->WaitReady(cancellation));

@@ -199,6 +199,18 @@ TEST_F(BackupTest, NameMustBeFreeAtTheStartAndAtTheEnd) {
   ExpectNothingLeft(store_);
 }
 
+TEST_F(BackupTest, ThatDoesNotFitInMemoryIsRefused) {
+  Fill(50);
+  std::string bytes = Must(Backup());
+  MemoryStore store;
+  EngineOptions options;
+  options.has_spare_memory = [](size_t wanted) { return wanted < 50 * kDimension * sizeof(float); };
+  const TestEngine small(store, options);
+  EXPECT_TRUE(Fails(small->Restore("copy", [&] { return std::exchange(bytes, {}); }), kExhausted,
+                    {"memory is nearly full"}));
+  EXPECT_TRUE(store.StoredShards().empty());
+}
+
 TEST_F(BackupTest, CrashDuringARestoreLeavesNothing) {
   Fill(50);
   std::unique_ptr<MemoryStore> image;
