@@ -119,16 +119,17 @@ std::string Framed(ByteReader bytes) {
   return backup;
 }
 
+void Fuzz(char reader, std::string_view bytes) {
+  if (reader == 'f') FuzzFilter(bytes);
+  if (reader == 'g') FuzzGraph(ByteReader(bytes), bytes.size());
+  if (reader == 'b') FuzzBackup(bytes).IgnoreError();
+  if (reader == 'c') FuzzBackup(Framed(ByteReader(bytes))).IgnoreError();
+}
+
 }  // namespace
 }  // namespace sixhop
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace sixhop;
-  if (size == 0) return 0;
-  const std::string_view bytes(reinterpret_cast<const char*>(data) + 1, size - 1);
-  if (data[0] == 'f') FuzzFilter(bytes);
-  if (data[0] == 'g') FuzzGraph(ByteReader(bytes), bytes.size());
-  if (data[0] == 'b') FuzzBackup(bytes).IgnoreError();
-  if (data[0] == 'c') FuzzBackup(Framed(ByteReader(bytes))).IgnoreError();
+  if (size > 0) sixhop::Fuzz(data[0], {reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;
 }
