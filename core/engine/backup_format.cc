@@ -169,7 +169,7 @@ absl::Status BackupReader::ReadPreamble() {
 absl::StatusOr<std::optional<std::string_view>> BackupReader::ReadFrame(FrameKind kind) {
   SIXHOP_ASSIGN_OR_RETURN(std::string_view bytes, Peek(kFrameHeaderBytes));
   ByteReader header(bytes);
-  const auto found = header.Read<FrameKind>();
+  const auto found = FrameKind{header.Read<char>()};
   const size_t body_bytes = header.Read<uint32_t>();
   if (header.valid() && found != kind) return std::nullopt;
   if (header.valid() && (body_bytes == 0 || body_bytes > kMaxBackupFrameBytes)) {

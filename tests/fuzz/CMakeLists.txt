@@ -16,5 +16,9 @@ set(readers core/engine/backup_format.cc core/engine/graph_snapshot.cc core/engi
             core/hnsw/graph.cc core/vectors/codebook.cc tests/support/memory_store.cc
             tests/support/sorted_table.cc)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
-add_executable(engine_fuzz EXCLUDE_FROM_ALL engine_fuzz.cc ${readers})
-target_link_libraries(engine_fuzz PRIVATE sixhop_filter sixhop_simd)
+add_library(fuzzed_readers STATIC EXCLUDE_FROM_ALL ${readers})
+target_link_libraries(fuzzed_readers PUBLIC sixhop_filter sixhop_simd)
+# Or clang-tidy would check each of them twice.
+set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_executable(engine_fuzz EXCLUDE_FROM_ALL engine_fuzz.cc)
+target_link_libraries(engine_fuzz PRIVATE fuzzed_readers)

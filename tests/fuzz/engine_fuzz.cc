@@ -113,7 +113,7 @@ std::string Framed(ByteReader bytes) {
     return absl::OkStatus();
   });
   while (bytes.more()) {
-    const auto kind = bytes.Read<FrameKind>();
+    const auto kind = FrameKind{bytes.Read<char>()};
     SIXHOP_CHECK(writer.AddFrame(kind, bytes.Take(bytes.Read<uint8_t>())).ok());
   }
   return backup;

@@ -154,7 +154,7 @@ TEST_F(RowTable, WithDamageFailsItsScanOrTheOpening) {
 
 TEST_F(RowTable, WithAPayloadButNoRowFailsTheJoinedScan) {
   for (const char* id : {"0a", "z"}) {
-    const ShardId shard = id[0];
+    const ShardId shard = std::string_view(id).size();
     ASSERT_EQ(Put(shard, RandomRows(3, 2, 1, 4)), kOk);
     ASSERT_EQ(store_->Commit(shard, {{{RowChange::Kind::kPutPayload, id, 0, {}, "x"}}}), kOk);
     EXPECT_TRUE(absl::IsDataLoss(store_->Snapshot(shard)->ScanPoints([](auto&) { return kOk; })));
