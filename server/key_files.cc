@@ -74,8 +74,9 @@ absl::Status MakeKeyFile(const std::filesystem::path& path) {
 
 absl::Status KeyFiles::File::Parse() {
   auto parsed = seen.ok() ? parse(*seen) : seen.status();
-  if (parsed.ok()) keys = *std::move(parsed);
-  return Annotate(parsed.status(), "key file " + Quote(path.native()));
+  if (!parsed.ok()) return Annotate(parsed.status(), "key file " + Quote(path.native()));
+  keys = *std::move(parsed);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<KeyFiles>> KeyFiles::Open(KeySources sources) {

@@ -165,6 +165,7 @@ TEST_F(Keyed, AliasThatMovesWhileACallWaitsIsCheckedAgain) {
   ASSERT_TRUE(AwaitQueued(server::Lane::kRead, 1));
   ASSERT_TRUE(engine_->UpdateAliases({{{"to-c", "secret"}}}).ok());
   gate_.Open();
+  EXPECT_THAT(running.get(), StartsWith("points"));
   EXPECT_THAT(waiting.get(), kDenied);
 }
 

@@ -89,6 +89,7 @@ TEST_F(Serving, ReadThatHasWaitedHalfItsDeadlineMakesWayForTheNext) {
   ASSERT_TRUE(AwaitQueued(server::Lane::kRead, 2));
   std::this_thread::sleep_for(Timeout(1'550));
   gate_.Open();
+  EXPECT_THAT(running.get(), StartsWith("points"));
   EXPECT_THAT(stale.get(), AllOf(StartsWith("RESOURCE_EXHAUSTED"), HasSubstr("half of its")));
   EXPECT_THAT(patient.get(), StartsWith("points"));
 }
