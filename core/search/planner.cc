@@ -11,13 +11,18 @@ namespace {
 // The effort at a scale of 1.
 constexpr uint32_t kMinEf = 40;
 constexpr float kMargin = 0.18F;
+// Where recall is measured, the margin does most of the work, and the pool is for where it stalls.
+constexpr uint32_t kMeasuredMinEf = 15;
 constexpr float kMeasuredMargin = 0.16F;
 constexpr float kPatience = 2.5F;
 // The margin goes with these powers of the scale, below 1 and above. Past about kMargin, a larger
 // pool buys more recall than a wider margin.
-constexpr float kLowMarginPower = 0.7F;
-constexpr float kHighMarginPower = 0.15F;
+constexpr float kLowMarginPower = 0.5F;
+constexpr float kHighMarginPower = 0.2F;
 constexpr double kLeastEfPerHit = 0.25;
+// Up to this scale, a measured effort takes up the margins that only coarse codes and clusters
+// need.
+constexpr float kFullCareScale = 6;
 // Fewer neighbours than this say too little of how hard a query is.
 constexpr uint32_t kMinWatchedMatches = 10;
 // Under dot, answers lie at the edge of the data, where links are fewer.
@@ -46,8 +51,10 @@ constexpr double kScatteredCodeCost = 2;
 constexpr double kExactCost = 8;
 constexpr double kWalkScoreCost = 4;
 constexpr double kScoresPerHop = 16;
-constexpr uint32_t kHopsInMargin = 12;  // What the small pool of a measured effort leaves out.
-constexpr double kLeapCost = 3;         // Times a hop.
+// What the small pool of a measured effort leaves out: always, and for each unit of its scale.
+constexpr double kMinMarginHops = 12;
+constexpr double kMarginHops = 25;
+constexpr double kLeapCost = 3;  // Times a hop.
 constexpr double kProbeCost = 2'000;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
 // Its last scores cost about twice the usual, because its pool has grown long.
@@ -97,14 +104,15 @@ Effort FixedEffort(const Census& census, const SearchOptions& options, uint32_t 
 // Every setting moves with the scale without a jump, so recall can be interpolated between scales.
 Effort MeasuredEffort(const Census& census, uint32_t k, double share) {
   const float scale = census.level.scale;
-  const double ef = 1 + k * kLeastEfPerHit + scale * (kMinEf + k * (1.5 - kLeastEfPerHit));
+  const double ef = 1 + k * kLeastEfPerHit + scale * (kMeasuredMinEf + k * (1.5 - kLeastEfPerHit));
+  const float care = std::min(1.0F, scale / kFullCareScale);
   const uint32_t watched = std::max(k, std::min(kMinWatchedMatches, PoolOf(ef)));
   Effort effort = {.k = watched,
                    .ef = std::max(PoolOf(ef), watched),
                    .margin = kMeasuredMargin * MarginAround(watched / share, scale),
-                   .error_share = std::min(1.0F, scale),
-                   .upper_ef = scale > 1 ? kUpperEf : 1,
-                   .upper_margin = kUpperMargin * std::min(1.0F, scale)};
+                   .error_share = care,
+                   .upper_ef = care == 1 ? kUpperEf : 1,
+                   .upper_margin = kUpperMargin * care};
   // Below ef = k, only the best of the hits are expanded. Above, the limit soon ceases to matter.
   const double excess = std::max(1.0, ef / k);
   if (!census.filtered) effort.breadth = PoolOf(ef * excess * excess);
@@ -112,7 +120,8 @@ Effort MeasuredEffort(const Census& census, uint32_t k, double share) {
 }
 
 uint64_t WalkCost(const Census& census, const Effort& effort, double hop_cost) {
-  const uint32_t hops = effort.ef + (census.level.measured ? kHopsInMargin : 0);
+  const double hops =
+      effort.ef + (census.level.measured ? kMinMarginHops + kMarginHops * census.level.scale : 0);
   return hops * hop_cost * kScoresPerHop * kWalkScoreCost + census.pending;
 }
 
