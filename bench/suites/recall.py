@@ -10,8 +10,9 @@ import numpy as np
 
 from bench.datasets import Dataset, load
 from bench.driver import Collection, Driver
+from bench.machine import CORES
 from bench.report import Report
-from bench.settings import CORES, Settings, progress, scratch_folder
+from bench.settings import Settings, progress, scratch_folder
 from bench.target_cases import TARGETS, Case, Outcome, payloads
 from bench.timing import alternate
 from bench.truth import K, Vectors, recall

@@ -12,7 +12,7 @@ namespace {
 // to twice as much as new queries do, and the nearest hits suffer most. With one for every
 // neighbour they miss a fifth less, since the node's own links are a better choice than a neighbour
 // had. These shares match new queries on text and images, or err towards effort.
-constexpr size_t kNeighboursPerDetour = 3;
+constexpr size_t kNeighboursPerDetour = 4;
 constexpr size_t kNeighboursPerDetourForFewHits = 2;
 constexpr uint32_t kMaxFewHits = 3;
 
@@ -51,6 +51,17 @@ Hole HoleAt(const SearchSpace& space, Slot slot, uint32_t k) {
         pruner.Extend(space.vectors, from, kept, candidates, kept.size() + 1);
     if (chosen.size() > kept.size()) hole.detours.emplace_back(from, chosen.back().target());
   }
+  // The nodes that it anchors would hang on another near node.
+  graph.links(slot, 0).ForEach([&](Link link) {
+    if (!link.anchor() || link.target() >= limit) return;
+    std::vector<Link> links = links_of(link.target());
+    std::erase_if(links, [&](Link other) { return other.target() == slot; });
+    if (links.empty()) return;
+    std::vector<Candidate> candidates;
+    pruner.Score(space.vectors, link.target(), links, candidates);
+    const Link nearest = std::ranges::min(candidates, {}, &Candidate::score).link;
+    hole.detours.emplace_back(nearest.target(), link.target());
+  });
   return hole;
 }
 

@@ -59,9 +59,11 @@ constexpr double kProbeCost = 2'000;
 // A filtered walk that has to give up should have wasted only this share of the scan that follows.
 // Its last scores cost about twice the usual, because its pool has grown long.
 constexpr double kMaxWastedShare = 0.2;
-// Leaps are tried only where the matches look normal, so they may always run to this many times
-// their usual cost.
-constexpr double kMinLeapAllowance = 4;
+// After a probe has found that the matches look normal, a walk is tried if it usually costs less
+// than this share of the scan, and it may always run to this many times its usual cost.
+constexpr double kMaxWalkShare = 0.5;
+constexpr double kMaxMeasuredWalkShare = 0.8;
+constexpr double kMinWalkAllowance = 4;
 // A scan may cost this many times the walk whose answer it makes sure of.
 constexpr double kMaxScanToWalkCost = 4;
 
@@ -164,8 +166,12 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   if (!census.filtered) return census.graph_threshold == 0 || walk.cost < scan.cost ? walk : scan;
 
   const double budget = kMaxWastedShare * scan.cost;
-  if (!census.local_share && share < kMaxLeapShare) {
-    if (budget < 2 * kProbeCost + census.pending) return scan;
+  const bool within_budget = walk.cost + kProbeCost < budget;
+  // Where the matches around the query look normal, a walk may cost much more than the budget.
+  const double most = scan.cost * (census.level.measured ? kMaxMeasuredWalkShare : kMaxWalkShare);
+  if (!census.local_share && (share < kMaxLeapShare || (!within_budget && walk.cost < most))) {
+    const double probes = census.level.measured ? 1 : 2;
+    if (budget < probes * kProbeCost + census.pending) return scan;
     walk.probe = true;
     walk.effort.from_starts = false;
     walk.effort.k = walk.effort.ef = walk.effort.capacity = kProbeEf;
@@ -176,12 +182,12 @@ Route PlanSearch(const Census& census, const SearchOptions& options, uint32_t k)
   if (local_share < kMinLocalToGlobalShare * share) return scan;
   if (local_share >= kMinLeapShare && local_share < 1.5 * kMaxLeapShare && share < kMaxLeapShare) {
     walk = PlanLeaps(census, options, k);
-    walk.effort.max_scores = std::max(budget, kMinLeapAllowance * walk.cost) / kWalkScoreCost;
-    return walk.cost < scan.cost / 2 ? walk : scan;
+  } else if (within_budget) {
+    walk.effort.max_scores = (budget - kProbeCost) / kWalkScoreCost;
+    return walk;
   }
-  if (walk.cost + kProbeCost >= budget) return scan;
-  walk.effort.max_scores = (budget - kProbeCost) / kWalkScoreCost;
-  return walk;
+  walk.effort.max_scores = std::max(budget, kMinWalkAllowance * walk.cost) / kWalkScoreCost;
+  return census.local_share && walk.cost < most ? walk : scan;
 }
 
 bool MayWalk(Census census, uint32_t k) {

@@ -24,6 +24,17 @@ TEST(PlannerTest, AFilteredWalkGivesUpLongBeforeItCostsAScan) {
   EXPECT_LT(PlanSearch(Million(500'000), {}, 10).effort.max_scores, 100'000);
 }
 
+TEST(PlannerTest, ACostlyFilteredWalkDependsOnAProbe) {
+  Census census = Million(30'000);
+  census.vectors = 60'000;
+  census.level = {0.5F, /*measured=*/true};
+  EXPECT_TRUE(PlanSearch(census, {}, 100).probe);
+  census.local_share = 0.5;
+  EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kFilteredWalk);
+  census.local_share = 0.1;
+  EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kScan);
+}
+
 TEST(PlannerTest, ScansBelowTheThresholdAndWithoutAGraph) {
   Census census = Million();
   census.graph_threshold = 2'000'000;
