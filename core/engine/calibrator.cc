@@ -155,9 +155,11 @@ absl::Status Calibrator::Calibrate(bool settled) {
                             : std::min<uint64_t>(wanted, measured.stored_tries + kTaskQueries);
   MatchSampler sampler({view.searchable.get()}, view.vector_count);
   std::vector<Question> questions;
-  for (uint64_t i = 0; i < std::min(last, view.vector_count); ++i) {
-    const Slot slot = sampler.Next();
-    if (i >= measured.stored_tries) questions.push_back(Question::OfStored(space, slot));
+  Slot slot = sampler.Next();
+  for (uint64_t tries = 0; tries < last && slot != kNoSlot; slot = sampler.Next()) {
+    // A node of the upper layers cannot be left out of a walk. Levels are drawn at random.
+    if (slot < view.graph.size() && view.graph.level(slot) > 0) continue;
+    if (tries++ >= measured.stored_tries) questions.push_back(Question::OfStored(space, slot));
   }
   const size_t tasks = (questions.size() + kTaskQueries - 1) / kTaskQueries;
   std::vector<absl::StatusOr<std::vector<Finding>>> parts(tasks);

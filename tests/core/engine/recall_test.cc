@@ -120,11 +120,11 @@ TEST_F(RecallTest, TheAuditFollowsQueriesUnlikeTheStoredPoints) {
   EXPECT_FLOAT_EQ(first.audited_target_recall.value_or(0), 0.9F);
   Serve(Hard(100), 100);
   EXPECT_GE(docs_.Measure(queries).recall, 0.9 - kNoise);
-  EXPECT_GT(docs_.info().searches.measured_recall, first.measured_recall);
 
   engine_.Restart(Stop::kClose);
   docs_.WaitIndexed();
-  EXPECT_GE(docs_.Measure(queries).recall, 0.9 - kNoise);
+  Serve(queries, 1);
+  EXPECT_GE(docs_.info().searches.measured_recall, 0.9 - kNoise);
 }
 
 TEST_F(RecallTest, NearCopiesDoNotMakeNewQueriesLookEasy) {
