@@ -31,8 +31,7 @@ class Examiner {
         cancellation_(cancellation) {
     space_.census.matches -= static_cast<uint64_t>(space.matches.Contains(question.excluded));
     space_.matches.excluded = question.excluded;
-    if (question.hidden) hole_ = HoleAt(space, question.excluded, k);
-    space_.census.hole = &hole_;
+    if (question.hole) space_.census.hole = &*question.hole;
   }
 
   absl::StatusOr<std::span<const Neighbour>> Search(EffortLevel level) {
@@ -71,7 +70,6 @@ class Examiner {
   const uint32_t k_;
   const Question& question_;
   const Cancellation& cancellation_;
-  Hole hole_;
   Diagnostics diagnostics_;
 };
 
@@ -110,10 +108,10 @@ double RecallOf(std::span<const Neighbour> found, std::span<const Neighbour> tru
   return static_cast<double>(std::min(hits, truth.size())) / truth.size();
 }
 
-Question Question::OfStored(const SearchSpace& space, Slot slot) {
+Question Question::OfStored(const SearchSpace& space, Slot slot, uint32_t k) {
   std::vector<float> buffer;
   const std::span<const float> vector = space.vectors.original(slot, buffer);
-  return {{vector.begin(), vector.end()}, slot, /*hidden=*/true};
+  return {{vector.begin(), vector.end()}, slot, HoleAt(space, slot, k)};
 }
 
 absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t k,
@@ -133,7 +131,7 @@ absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t 
     if (questions[i].climb) {
       SIXHOP_ASSIGN_OR_RETURN(findings[i].misses, examiner.Climb(truths[i]));
       if (!truths[i].empty()) findings[i].kth_distance = truths[i].back().distance;
-      findings[i].doubtful = questions[i].hidden && examiner.IsDoubtful(truths[i]);
+      findings[i].doubtful = questions[i].hole && examiner.IsDoubtful(truths[i]);
     }
   }
   return findings;

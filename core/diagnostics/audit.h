@@ -16,11 +16,12 @@ double RecallOf(std::span<const Neighbour> found, std::span<const Neighbour> tru
 
 struct Question {
   // A stored vector as a stand-in for a new query: neither the answer nor the walk has its point.
-  static Question OfStored(const SearchSpace& space, Slot slot);
+  // The space has no filter.
+  static Question OfStored(const SearchSpace& space, Slot slot, uint32_t k);
 
   std::vector<float> vector;
   Slot excluded = kNoSlot;
-  bool hidden = false;               // Whether the walk must do without the excluded slot, too.
+  std::optional<Hole> hole;          // For a stored vector.
   std::optional<EffortLevel> level;  // Asks for the recall at this level.
   bool climb = true;                 // Asks for the misses at every rung.
 };

@@ -16,52 +16,64 @@ constexpr size_t kNeighboursPerDetour = 4;
 constexpr size_t kNeighboursPerDetourForFewHits = 2;
 constexpr uint32_t kMaxFewHits = 3;
 
+bool Has(std::span<const Link> links, Slot slot) {
+  return std::ranges::count(links, slot, &Link::target) > 0;
+}
+
+// The list of a copy or a pending slot is its last occupant's, and may lead to free slots.
+std::vector<Link> LinksToMatches(const SearchSpace& space, Slot slot) {
+  std::vector<Link> links;
+  space.graph.links(slot, 0).ForEach([&](Link link) {
+    if (link.target() < space.graph.size() && space.matches.slots->Contains(link.target())) {
+      links.push_back(link);
+    }
+  });
+  return links;
+}
+
 }  // namespace
 
 Hole HoleAt(const SearchSpace& space, Slot slot, uint32_t k) {
   const Graph& graph = space.graph;
-  const size_t limit = std::min(graph.size(), space.matches.slots->size());
   // A node's copies are answers, and the way to them is through it.
-  if (slot >= limit || graph.level(slot) > 0 || graph.next_copy(slot) != kNoSlot) return {};
-  const auto links_of = [&](Slot node) {
-    std::vector<Link> links;
-    graph.links(node, 0).ForEach([&](Link link) {
-      if (link.target() < limit) links.emplace_back(link.target(), /*anchor=*/false);
-    });
-    return links;
-  };
+  if (slot >= graph.size() || graph.level(slot) > 0 || graph.next_copy(slot) != kNoSlot) return {};
   Hole hole = {slot};
-  const std::vector<Link> around = links_of(slot);
-  Pruner pruner;
+  const std::vector<Link> around = LinksToMatches(space, slot);
   const size_t step = k <= kMaxFewHits ? kNeighboursPerDetourForFewHits : kNeighboursPerDetour;
-  for (size_t i = slot % step; i < around.size(); i += step) {
-    const Slot from = around[i].target();
-    std::vector<Link> links = links_of(from);
-    if (std::erase_if(links, [&](Link link) { return link.target() == slot; }) == 0) continue;
-    std::vector<Link> others = around;
-    std::erase_if(others, [&](Link other) {
-      return other.target() == from || std::ranges::count(links, other.target(), &Link::target) > 0;
-    });
-    std::vector<Candidate> kept;
+  Pruner pruner;
+  const auto score = [&](Slot from, std::span<const Link> links) {
     std::vector<Candidate> candidates;
-    if (others.empty()) continue;
-    if (!links.empty()) pruner.Score(space.vectors, from, links, kept);
-    pruner.Score(space.vectors, from, others, candidates);
+    if (!links.empty()) pruner.Score(space.vectors, from, links, candidates);
+    return candidates;
+  };
+
+  // Detours start only at these, so a walk takes none unless the slot is a node.
+  std::vector<Link> sources;
+  for (size_t i = 0; i < around.size(); ++i) {
+    const Slot from = around[i].target();
+    std::vector<Link> links = LinksToMatches(space, from);
+    if (std::erase_if(links, [&](Link link) { return link.target() == slot; }) == 0) continue;
+    sources.push_back(around[i]);
+    if (i % step != slot % step) continue;
+    std::vector<Link> others;
+    for (const Link other : around) {
+      const Slot to = other.target();
+      if (to != from && !Has(links, to)) others.emplace_back(to, /*anchor=*/false);
+    }
+    std::vector<Candidate> candidates = score(from, others);
     const std::span<const Link> chosen =
-        pruner.Extend(space.vectors, from, kept, candidates, kept.size() + 1);
-    if (chosen.size() > kept.size()) hole.detours.emplace_back(from, chosen.back().target());
+        pruner.Extend(space.vectors, from, score(from, links), candidates, links.size() + 1);
+    if (chosen.size() > links.size()) hole.detours.emplace_back(from, chosen.back().target());
   }
   // The nodes that it anchors would hang on another near node.
-  graph.links(slot, 0).ForEach([&](Link link) {
-    if (!link.anchor() || link.target() >= limit) return;
-    std::vector<Link> links = links_of(link.target());
-    std::erase_if(links, [&](Link other) { return other.target() == slot; });
-    if (links.empty()) return;
-    std::vector<Candidate> candidates;
-    pruner.Score(space.vectors, link.target(), links, candidates);
-    const Link nearest = std::ranges::min(candidates, {}, &Candidate::score).link;
-    hole.detours.emplace_back(nearest.target(), link.target());
-  });
+  for (const Link link : around) {
+    if (!link.anchor()) continue;
+    std::vector<Candidate> candidates = score(link.target(), sources);
+    std::erase_if(candidates, [&](Candidate c) { return c.link.target() == link.target(); });
+    if (candidates.empty()) continue;
+    hole.detours.emplace_back(std::ranges::min(candidates, {}, &Candidate::score).link.target(),
+                              link.target());
+  }
   return hole;
 }
 

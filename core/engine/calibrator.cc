@@ -31,9 +31,12 @@ constexpr size_t kTaskQueries = 126;
 constexpr double kMinWalkedShare = 0.25;
 
 // An audit aims to take this long, so that it comes round every few seconds, and begins no new
-// filter after the second time.
+// group after the second time.
 constexpr milliseconds kUsualAuditTime{80};
 constexpr milliseconds kMaxAuditTime{250};
+// Searches for many hits go in smaller groups, between which the time is checked.
+constexpr ptrdiff_t kMaxGroupHits = 12'600;
+constexpr ptrdiff_t kMinGroupSearches = 4;
 constexpr size_t kMinAuditSearches = 32;
 constexpr milliseconds kSeenTime{20'000};
 constexpr milliseconds kSaveInterval{60'000};
@@ -153,13 +156,16 @@ absl::Status Calibrator::Calibrate(bool settled) {
   const uint64_t last = settled && !in_use
                             ? wanted
                             : std::min<uint64_t>(wanted, measured.stored_tries + kTaskQueries);
-  MatchSampler sampler({view.searchable.get()}, view.vector_count);
+  const SearchSpace whole =
+      view.SpaceOf({view.searchable.get()}, view.vector_count, /*filtered=*/false);
+  MatchSampler sampler(whole.matches, view.vector_count);
   std::vector<Question> questions;
   Slot slot = sampler.Next();
   for (uint64_t tries = 0; tries < last && slot != kNoSlot; slot = sampler.Next()) {
     // A node of the upper layers cannot be left out of a walk. Levels are drawn at random.
     if (slot < view.graph.size() && view.graph.level(slot) > 0) continue;
-    if (tries++ >= measured.stored_tries) questions.push_back(Question::OfStored(space, slot));
+    if (tries++ >= measured.stored_tries)
+      questions.push_back(Question::OfStored(whole, slot, wish.k));
   }
   const size_t tasks = (questions.size() + kTaskQueries - 1) / kTaskQueries;
   std::vector<absl::StatusOr<std::vector<Finding>>> parts(tasks);
@@ -200,7 +206,10 @@ void Calibrator::AuditInbox() {
       const auto others = std::stable_partition(next + 1, searches.end(), [&](const auto& search) {
         return search.k == next->k && search.filter == next->filter;
       });
-      context_.Report(Audit({std::exchange(next, others), others}));
+      const ptrdiff_t most = std::max(kMinGroupSearches, kMaxGroupHits / next->k);
+      const std::span<SampledSearch> group(next, std::min(others - next, most));
+      next += group.size();
+      context_.Report(Audit(group));
     }
   });
   const size_t fitting = kUsualAuditTime * (next - searches.begin()) / (took + Clock::duration(1));

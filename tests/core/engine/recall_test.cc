@@ -168,7 +168,8 @@ TEST_F(RecallTest, FilteredWalksAreCalibratedApart) {
   const Tally tally = large.Measure(queries, options);
   EXPECT_TRUE(tally.plans.contains(Plan::kFilteredWalk));
   EXPECT_GE(tally.recall, 0.8 - 2 * kNoise);
-  EXPECT_LE(tally.recall, 0.95);
+  EXPECT_LT(tally.distance_count,
+            large.Measure(queries, {.filter = options.filter, .ef = 10}).distance_count);
 }
 
 TEST_F(RecallTest, SmallCollectionsAreAuditedAndNeverCalibrated) {
