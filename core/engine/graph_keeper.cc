@@ -165,8 +165,7 @@ absl::Status GraphKeeper::RenewSketches(const View& view) {
 bool GraphKeeper::CanBuildInBulk(const View& view) const {
   const EngineOptions& options = context_.engine_options;
   return view.vector_count >= options.min_bulk_vectors &&
-         (!options.has_spare_memory || options.has_spare_memory(BulkBuild::MemoryBytes(
-                                           view.vector_count, view.vectors.codebook())));
+         options.MayTake(BulkBuild::MemoryBytes(view.vector_count, view.vectors.codebook()));
 }
 
 void GraphKeeper::BeginRebuild(const View& view, bool with_pending) {

@@ -165,7 +165,17 @@ absl::StatusOr<HardnessResult> MeasureHardness(const Collection& collection,
   SIXHOP_RETURN_IF_ERROR(ValidateRecall("recall", request.recall));
   return OnQueries<HardnessResult>(
       collection, request.queries, kMaxHardnessQueries, cancellation,
-      [&](const Workbench& bench) { return MeasureQueries(bench, request); });
+      [&](const Workbench& bench) -> absl::StatusOr<HardnessResult> {
+        const SearchSpace& space = bench.space;
+        const EdgeSketches sketches(space.vectors.shared_codebook(), size_t{2} * space.graph.m());
+        const size_t bytes = space.graph.size() * sketches.row_bytes();
+        if (space.edge_sketches == nullptr && !collection.shard().engine_options().MayTake(bytes)) {
+          return absl::ResourceExhaustedError(
+              absl::StrCat("memory is nearly full, and measuring with the prefilter takes ", bytes,
+                           " bytes; raise the server's memory budget"));
+        }
+        return MeasureQueries(bench, request);
+      });
 }
 
 absl::StatusOr<std::vector<GeneratedQuery>> GenerateQueries(const Collection& collection,

@@ -33,8 +33,7 @@ struct EngineOptions {
   size_t min_bulk_vectors = 4'096;
   // Where compact collections keep a working copy of their vectors, in files without a name.
   std::string spill_folder = "/var/tmp";
-  // Whether a bulk build may take this much memory for a while. If not, vectors are linked one by
-  // one. Unset, it may.
+  // Whether a bulk build or a measurement may take this much memory for a while. Unset, it may.
   std::function<bool(size_t bytes)> has_spare_memory;
   // The share of the usable cores for auditing live searches, of all collections together. Above 0.
   double audit_cpu_share = 0.01;
@@ -42,6 +41,8 @@ struct EngineOptions {
   std::function<void(std::string_view collection, UpkeepStep step)> on_upkeep;
   // Called on an engine thread when background work fails, such as a load or a snapshot.
   std::function<void(std::string_view collection, const absl::Status& error)> on_error;
+
+  bool MayTake(size_t bytes) const { return !has_spare_memory || has_spare_memory(bytes); }
 };
 
 }  // namespace sixhop

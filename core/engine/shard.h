@@ -40,6 +40,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
   const Selecting& selecting() const { return selecting_; }
   SearchMonitor& monitor() { return monitor_; }
   Store& store() const { return context_.store; }
+  const EngineOptions& engine_options() const { return context_.engine_options; }
   ThreadPool& threads() const { return context_.threads; }
 
   bool ready() const { return ready_; }

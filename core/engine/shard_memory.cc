@@ -104,7 +104,9 @@ void ShardMemory::PublishRebuild(const Graph& graph) {
     view.graph = graph;
     view.edge_sketches.reset();
     ++view.graph_generation;
-    view.pending.KeepIf([&](Slot slot) { return graph.role(slot) == Graph::Role::kAbsent; });
+    view.pending.KeepIf([&](Slot slot) {
+      return view.searchable->Contains(slot) && graph.role(slot) == Graph::Role::kAbsent;
+    });
   });
 }
 

@@ -17,7 +17,9 @@ constexpr int kQuietRestFactor = 2;
 // Of so many steps of a rebuild, one links pending vectors, which adds them to its work.
 constexpr uint64_t kRebuildStepsPerLink = 4;
 constexpr milliseconds kReaderPollInterval{10};
-constexpr milliseconds kRetryInterval{2'000};
+// After a failure all work rests, and paced work for longer, so that the rest gets its turn.
+constexpr milliseconds kFailureRest{1'000};
+constexpr milliseconds kRetryInterval{5'000};
 
 // Each job is due after this share of the collection has changed.
 constexpr double kRecentreShare = 0.2;
@@ -37,6 +39,7 @@ constexpr uint64_t kMinReclaimRows = 1'000;
 constexpr milliseconds kPauseTime{120};
 constexpr uint64_t kMaxPauseVectors = 500;
 constexpr std::chrono::microseconds kBulkTimePerVector{10};
+constexpr int kMaxBuildsToWait = 10;
 
 // A snapshot follows a large change once the graph has rested, and any change in the end.
 constexpr milliseconds kSnapshotRest{2'000};
@@ -54,7 +57,7 @@ absl::Status Upkeep::Pace::Run(Work work) {
   absl::Status status = work();
   ended = Clock::now();
   took = ended - start;
-  if (!status.ok()) ended += kRetryInterval;
+  if (!status.ok() && !absl::IsAborted(status)) ended += kRetryInterval;
   return status;
 }
 
@@ -83,7 +86,7 @@ Upkeep::Outcome Upkeep::Step(Requests requests) {
   // An unsettled commit aborted the step, and the next one goes round it.
   if (absl::IsAborted(outcome.status())) return {.next = Clock::now()};
   context_.Report(outcome.status());
-  return {.next = Clock::now() + kRetryInterval};
+  return {.next = Clock::now() + kFailureRest};
 }
 
 bool Upkeep::IsTime(Clock::time_point time) {
@@ -137,11 +140,12 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
   }
   if (may_reshape && view.vector_count > 0 &&
       Reached(view.vector_changes - recentred_at_, kRecentreShare, view.vector_count,
-              kMinRecentreChanges)) {
-    return stepped(RenewCentre(view));
+              kMinRecentreChanges) &&
+      IsTime(recodes_.ended)) {
+    return stepped(recodes_.Run([&] { return RenewCentre(view); }));
   }
-  if (may_reshape && !view.vectors.IsKeptAs(view.options)) {
-    return stepped(Convert(context_, keeper_.graph()));
+  if (may_reshape && !view.vectors.IsKeptAs(view.options) && IsTime(recodes_.ended)) {
+    return stepped(recodes_.Run([&] { return Convert(context_, keeper_.graph()); }));
   }
   if (SnapshotDue(view, /*caught_up=*/false).value_or(Clock::time_point::max()) <= Clock::now()) {
     context_.Report(Snapshot(context_.stopping));
@@ -154,11 +158,6 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     return stepped(link_turn ? keeper_.LinkPending(view) : keeper_.RebuildSome(view));
   }
   if (keeper_.SketchesAreStale(view)) return stepped(keeper_.RenewSketches(view));
-  if (WantsBulkBuild(view)) {
-    if (ImportGoesOn(view)) return Outcome{.next = postponed_};
-    keeper_.BeginRebuild(view, /*with_pending=*/true);
-    return stepped(absl::OkStatus());
-  }
   if (Reached(dead, kUrgentSweepShare, view.vector_count) ||
       (dead > 0 && IsTime(sweeps_.Allowed(written_time_)))) {
     return stepped(sweeps_.Run([&] {
@@ -166,6 +165,13 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
       return absl::OkStatus();
     }));
   }
+  if (WantsBulkBuild(view)) {
+    if (ImportGoesOn(view)) return Outcome{.next = postponed_};
+    bulk_wanted_time_.reset();
+    keeper_.BeginRebuild(view, /*with_pending=*/true);
+    return stepped(absl::OkStatus());
+  }
+  bulk_wanted_time_.reset();
   if (keeper_.has_repairs()) {
     keeper_.RepairSome(view);
     return stepped(absl::OkStatus());
@@ -213,12 +219,14 @@ bool Upkeep::WantsBulkBuild(const View& view) const {
          keeper_.CanBuildInBulk(view);
 }
 
-// A build would be outdated before it ended. Searches scan meanwhile. No wait is longer than the
-// build.
+// A build would be outdated before it ended, and searches scan meanwhile. But writes that only
+// replace vectors may go on for ever.
 bool Upkeep::ImportGoesOn(const View& view) {
+  const Clock::duration build = view.vector_count * kBulkTimePerVector;
+  bulk_wanted_time_ = bulk_wanted_time_.value_or(Clock::now());
   return view.pending.size() < view.PendingLimit(context_.engine_options.max_pending_vectors) &&
-         !IsTime(burst_time_ +
-                 std::min<Clock::duration>(kPauseTime, view.vector_count * kBulkTimePerVector));
+         !IsTime(std::min(burst_time_ + std::min<Clock::duration>(kPauseTime, build),
+                          *bulk_wanted_time_ + kMaxBuildsToWait * build));
 }
 
 // Linking cannot keep up with such an import anyway, and would only take its cores.

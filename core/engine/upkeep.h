@@ -62,6 +62,7 @@ class Upkeep {
   const ShardContext& context_;
   GraphKeeper keeper_;
 
+  Pace recodes_;
   Pace links_;
   Pace sweeps_;
   Pace mends_;
@@ -82,6 +83,7 @@ class Upkeep {
   uint64_t window_at_ = 0;
   Clock::time_point window_time_;  // Since when arriving vectors are counted.
   Clock::time_point burst_time_;   // When many last came within a window.
+  std::optional<Clock::time_point> bulk_wanted_time_;
   Clock::time_point changed_time_;
   Clock::time_point written_time_;
   Clock::time_point saved_time_ = Clock::now();

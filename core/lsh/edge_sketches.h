@@ -22,6 +22,7 @@ class EdgeSketches {
 
   // They are of no use with codes of another codebook.
   bool Fit(const VectorTable& vectors) const { return codebook_ == vectors.shared_codebook(); }
+  size_t row_bytes() const { return rows_.width(); }
   size_t memory_bytes() const { return rows_.bytes(); }
   // Adds empty rows.
   absl::Status Grow(size_t size) { return rows_.Grow(size); }

@@ -148,8 +148,8 @@ struct Kernels {
   // `limit`.
   uint32_t (*screen)(const SketchQuery& query, const uint8_t* block, float allowance, float limit);
 
-  // Inserts a key among sorted ones that differ from it, and returns its rank. `keys` starts at a
-  // cache line, after kKeyMargin keys of the lowest value, and has room for that many more.
+  // Inserts a key among sorted ones, after any that equal it, and returns its rank. `keys` starts
+  // at a cache line, after kKeyMargin keys of the lowest value, and has room for that many more.
   size_t (*insert_key)(int64_t* keys, size_t size, int64_t key);
 };
 

@@ -10,6 +10,9 @@
 
 namespace sixhop {
 
+// The distance from a 4-bit code to its vector, over the vector's norm.
+inline constexpr float kCodeError = 0.108F;
+
 // A vector on its way to becoming a code or a query. Reuse one to avoid allocations.
 struct Projected {
   AlignedVector<double> wide;  // The vector as given.

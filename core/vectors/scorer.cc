@@ -7,8 +7,7 @@
 namespace sixhop {
 namespace {
 
-// The relative errors of a vector in 4 bits and in 8.
-constexpr float kCodeError = 0.108F;
+// The relative error of a vector in 8 bits.
 constexpr float kByteError = 0.009F;
 constexpr float kDeviations = 3;
 // Where the error is this share of the score, neighbours have much the same code, and would all
@@ -86,7 +85,7 @@ void Scorer::AimAtPeer(const VectorTable& table, Slot slot, bool refined) {
   Begin(table, /*for_links=*/true);
   refined_ = refined;
   if (space_ == Space::kInverted) weight_ = Weight(table, slot);
-  if (refined) return table.codebook().Widen(table.original(slot, buffer_).data(), query_);
+  if (refined) return table.codebook().Widen(table.originals().Peek(slot).data(), query_);
   const simd::CodeFactors factors = *table.factors()[slot];
   query_.norm = factors.norm;
   SetQuery(kernels_.decode(table.codes()[slot], bytes_.size(), bytes_.data()), factors.scale);

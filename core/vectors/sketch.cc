@@ -15,6 +15,7 @@ constexpr size_t kScanBits = 1'024;
 static_assert(kScanBits <= simd::kMaxSketchBits);
 // Of the tables and the factors, as a share of the query's norm.
 constexpr float kRoundingError = 0.03F;
+constexpr float kHalfRounding = 1.0F / 250;
 
 uint32_t UpperHalf(float value) { return (std::bit_cast<uint32_t>(value) + 0x8000) >> 16; }
 
@@ -36,11 +37,12 @@ void WriteSketch(const Codebook& codebook, const Code* from, Code to, uint8_t* b
   const float slope = sums.absolute_sum > 0 ? sums.squared_length / sums.absolute_sum : 0;
   const float lengthening =
       (to.factors.norm - start.factors.norm) * (to.factors.norm + start.factors.norm);
-  const uint32_t factors =
-      codebook.metric() == Metric::kDot
-          ? UpperHalf(-slope)
-          : UpperHalf(lengthening - 2 * (sums.along_from - slope * sums.signs_from)) << 16 |
-                UpperHalf(-2 * slope);
+  float offset = lengthening - 2 * (sums.along_from - slope * sums.signs_from);
+  // Rounded down, since no allowance covers it for a query at the centre.
+  offset -= std::abs(offset) * kHalfRounding;
+  const uint32_t factors = codebook.metric() == Metric::kDot
+                               ? UpperHalf(-slope)
+                               : UpperHalf(offset) << 16 | UpperHalf(-2 * slope);
   std::memcpy(block + lane * sizeof(factors), &factors, sizeof(factors));
 }
 
@@ -63,7 +65,9 @@ void Screener::Aim(const Codebook& codebook, const Projected& query, SketchUse u
 }
 
 float Screener::Allowance(float deviations, float score) const {
-  const float across = dot_ ? norm_ : std::sqrt(std::max(score, 0.0F));
+  // The step ends at a code, which is off its vector even where the query is not.
+  const float off = kCodeError * norm_;
+  const float across = dot_ ? norm_ : std::sqrt(std::max(score, 0.0F) + off * off);
   return deviations * (sign_error_ * across + rounding_error_);
 }
 

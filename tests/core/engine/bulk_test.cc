@@ -57,6 +57,26 @@ TEST_F(BulkTest, GivesWayToInsertionWithoutSpareMemory) {
   ExpectWholeGraph();
 }
 
+TEST_F(BulkTest, EndsThoughPendingVectorsWereReplaced) {
+  Gate& gate = bulk_.gate(UpkeepStep::kRebuild);
+  gate.Close();
+  for (int round = 0; round < 3; ++round) points_.Put(Points(1000));
+  gate.Open();
+  ExpectWholeGraph();
+}
+
+TEST_F(BulkTest, GoesOnBesideAConversionThatFails) {
+  MemoryStore store;
+  TestEngine engine(store, {.spill_folder = "/dev/null"});
+  CheckedCollection stuck(
+      engine,
+      {"stuck", kDimension, Metric::kL2, {.graph_threshold = 0, .memory = Memory::kCompact}});
+  stuck.Put(Points(10));
+  EXPECT_TRUE(Eventually([&] { return stuck.info().pending_count == 0; }));
+  EXPECT_FALSE(stuck.info().indexed);
+  EXPECT_FALSE(engine.errors().empty());
+}
+
 TEST_F(BulkTest, KeepsWhatIsWrittenMeanwhile) {
   Add(1000, 0);
   Gate& gate = bulk_.gate(UpkeepStep::kRebuild);

@@ -1,4 +1,7 @@
 // The options that change how vectors are kept, `lsh` and `memory`, and exact batches on the codes.
+#include <cmath>
+#include <numeric>
+
 #include "tests/core/engine/engine_fixture.h"
 
 namespace sixhop::test {
@@ -72,6 +75,25 @@ TEST_F(LayoutTest, ThePrefilterSparesCodesInScans) {
   EXPECT_GT(work.sketch_distance_count, 2000);
   EXPECT_LT(work.code_distance_count, 1500);
   EXPECT_GT(Work({.filter = R"({"t":1})"}).sketch_distance_count, 0);
+}
+
+TEST_F(LayoutTest, ThePrefilterLosesNothingInScansOfTightClustersOrNearTheCentre) {
+  const Rows centres = random_.Gaussian(10, kWide);
+  Set({.graph_threshold = 10'000, .lsh = true});
+  wide_.Put(MakePoints(random_.Around(centres, 2000, 0.01)));
+  wide_.WaitIndexed();
+  EXPECT_GE(wide_.Measure(random_.Around(centres, 30, 0.01)).recall, 0.995);
+
+  // Opposite pairs of one length, whose centre is the origin.
+  Rows sphere;
+  for (const std::vector<float>& row : random_.Gaussian(1000, kWide)) {
+    const float length = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0F));
+    for (const float sign : {1, -1}) sphere.push_back(Scaled(row, sign * 1.003F / length));
+  }
+  CheckedCollection round(engine_, {"round", kWide, Metric::kL2, {.lsh = true}});
+  round.Put(MakePoints(sphere));
+  round.WaitIndexed();
+  EXPECT_GE(round.Measure(random_.Gaussian(30, kWide, 1e-4)).recall, 0.995);
 }
 
 TEST_F(LayoutTest, CompactMemoryKeepsEveryBit) {
