@@ -294,7 +294,7 @@ absl::Status Call::AwaitMessage() {
 absl::Status Call::Write(const Message& response) {
   SIXHOP_RETURN_IF_ERROR(CheckCaller());
   next_.step = Step::kMessage;
-  exchange_.Send(response, &next_);
+  exchange_.Send(&response, &next_);
   return AwaitMessage();
 }
 
@@ -306,7 +306,12 @@ absl::StatusOr<bool> Call::Read(Message& request) {
   next_.step = Step::kMessage;
   exchange_.Receive(&next_);
   SIXHOP_RETURN_IF_ERROR(AwaitMessage());
-  if (!exchange_.received()) return false;
+  if (!exchange_.received()) {
+    // A cancellation looks like the end, and news of it may come later. Sending tells them apart.
+    exchange_.Send(nullptr, &next_);
+    SIXHOP_RETURN_IF_ERROR(AwaitMessage());
+    return false;
+  }
   SIXHOP_RETURN_IF_ERROR(exchange_.Parse(method(), request));
   for (const std::string_view name : method().names ? method().names(request) : Names()) {
     if (!name.empty()) SIXHOP_RETURN_IF_ERROR(Context().CheckName(name));

@@ -184,9 +184,9 @@ void Exchange::AddClose(Batch& batch) {
   batch.Add(GRPC_OP_RECV_CLOSE_ON_SERVER).recv_close_on_server.cancelled = &cancelled_;
 }
 
-void Exchange::Send(const Message& response, void* tag) {
+void Exchange::Send(const Message* response, void* tag) {
   Batch batch;
-  AddSending(batch, &response);
+  AddSending(batch, response);
   batch.Start(call_, tag);
 }
 

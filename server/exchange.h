@@ -39,7 +39,8 @@ class Exchange {
   // Frees the message's bytes. One that inflates past the limit for requests is refused there.
   absl::Status Parse(const Method& method, Message& request);
 
-  void Send(const Message& response, void* tag);
+  // Without a response, it sends only the headers.
+  void Send(const Message* response, void* tag);
   // `response` may be null.
   void Finish(const absl::Status& status, const Message* response, void* tag);
   // Ends the steps that are open.
