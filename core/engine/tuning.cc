@@ -25,9 +25,9 @@ SearchKind SearchKind::Of(uint32_t k, const Census& census) {
   // Two classes for each doubling of k.
   SearchKind kind = {static_cast<uint8_t>(std::bit_width(uint64_t{k} * k))};
   if (!census.filtered) return kind;
-  double least = kFirstClassShare * census.vectors;
-  for (kind.share_class = 1; kind.share_class < kShareClasses && census.matches < least;
-       least /= 2) {
+  kind.share_class = 1;
+  while (kind.share_class < kShareClasses &&
+         census.matches << (kind.share_class - 1) < kFirstClassShare * census.vectors) {
     ++kind.share_class;
   }
   return kind;
