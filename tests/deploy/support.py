@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import yaml
@@ -10,6 +11,8 @@ from tests.e2e.server import ROOT
 
 DEPLOY = ROOT / "deploy"
 REHEARSAL = ROOT / "build/rehearse"
+# Debian's, because other versions print the configuration in another form.
+COMPOSE = Path("/usr/bin/docker-compose")
 KEY_FILE = "/var/lib/sixhop/api-key"
 
 
@@ -24,7 +27,7 @@ def run(*command, check=True, input=b"", **options):
 
 def compose_services():
     """The services of the compose file, as Compose itself reads them."""
-    command = ["docker-compose", "--file", "compose.yaml", "--profile", "monitoring", "config"]
+    command = [COMPOSE, "--file", "compose.yaml", "--profile", "monitoring", "config"]
     return yaml.safe_load(run(*command, cwd=DEPLOY).stdout)["services"]
 
 

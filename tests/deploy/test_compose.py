@@ -2,19 +2,18 @@
 
 import json
 import os
-import shutil
 import stat
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.deploy.support import compose_services, run
+from tests.deploy.support import COMPOSE, compose_services, run
 
 
 @pytest.fixture(scope="module")
 def services():
-    if not shutil.which("docker-compose"):
+    if not COMPOSE.exists():
         pytest.skip("docker-compose is not installed")
     return compose_services()
 
