@@ -25,7 +25,7 @@ constexpr int kUsageExit = 2;
 // reach. Fixing that limit also fixes the size from which a block is mapped anew each time.
 constexpr int kMaxFreeBytesAtHeapEnd = 4 << 20;
 constexpr int kMinMappedBlockBytes = 32 << 20;
-constexpr timespec kKeyRefreshInterval = {.tv_nsec = 250'000'000};
+constexpr timespec kChoreInterval = {.tv_nsec = 250'000'000};
 
 std::vector<std::string> Strings(char** list) {
   std::vector<std::string> strings;
@@ -46,10 +46,12 @@ sigset_t BlockSignals() {
 
 // SIGHUP, by which service managers ask for a reload, only ends one wait: files are watched anyway.
 void AwaitStop(const sigset_t& signals, KeyFiles* keys) {
+  TrimSchedule trims;
   while (true) {
-    const int signal = sigtimedwait(&signals, nullptr, keys ? &kKeyRefreshInterval : nullptr);
+    const int signal = sigtimedwait(&signals, nullptr, &kChoreInterval);
     if (signal == SIGTERM || signal == SIGINT) return;
     if (keys != nullptr) keys->Refresh();
+    if (trims.IsDue(UsedMemoryBytes())) malloc_trim(0);
   }
 }
 

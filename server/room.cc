@@ -20,6 +20,10 @@ constexpr uint64_t kMaxDefaultFreeDiskPercent = 10;
 // A write is stored in the log, and for a while also in a table.
 constexpr uint64_t kStoredCopies = 2;
 constexpr std::chrono::milliseconds kMinTrimInterval{250};
+constexpr uint64_t kMinMovedBytes = uint64_t{16} << 20;
+constexpr uint64_t kMaxStillBytes = uint64_t{1} << 20;
+
+uint64_t Distance(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); }
 
 uint64_t PageBytes() { return sysconf(_SC_PAGESIZE); }
 
@@ -60,6 +64,13 @@ uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir) {
   std::error_code error;
   const uint64_t capacity = std::filesystem::space(data_dir, error).capacity;
   return std::min(kDefaultMinFreeDiskBytes, capacity / 100 * kMaxDefaultFreeDiskPercent);
+}
+
+bool TrimSchedule::IsDue(uint64_t used_bytes) {
+  const bool still = Distance(used_bytes, std::exchange(last_bytes_, used_bytes)) <= kMaxStillBytes;
+  if (!still || Distance(used_bytes, settled_bytes_) < kMinMovedBytes) return false;
+  settled_bytes_ = used_bytes;
+  return true;
 }
 
 absl::Status Room::CheckDisk(uint64_t more_bytes) const {

@@ -22,6 +22,18 @@ uint64_t MemoryLimitBytes(const std::filesystem::path& root = "/");
 uint64_t DefaultMemoryBudgetBytes();
 uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir);
 
+// The allocator keeps what an import or a build has freed. This picks the moments to hand that
+// back: when resident memory has moved far and then stands still.
+class TrimSchedule {
+ public:
+  // Call it a few times a second.
+  bool IsDue(uint64_t used_bytes);
+
+ private:
+  uint64_t last_bytes_ = 0;
+  uint64_t settled_bytes_ = 0;
+};
+
 // 0 turns a limit off.
 struct RoomLimits {
   uint64_t memory_budget_bytes = 0;

@@ -1,5 +1,6 @@
-"""The server's resident memory after indexing, against hnswlib's."""
+"""The resident memory that an indexed collection adds to a server, against hnswlib's."""
 
+import time
 from contextlib import closing
 
 from bench.datasets import Dataset
@@ -14,16 +15,21 @@ from sixhop import Client
 
 MIN_DIMENSION = 384
 MAX_RATIOS = {"resident": 1.25, "compact": 0.4}
+# For the last flush, and for the server to hand back what it has freed.
+SETTLE_SECONDS = 3
 MIB = 1 << 20
 
 
 def after_indexing(data: Dataset, settings: Settings, memory: str) -> Result:
     with empty_server(settings.bin_dir) as server, Client(server.address) as client:
+        empty = resident_bytes(server.pid)
         import_file(settings.bin_dir, server, data.base_file, flags=["--memory", memory])
         wait_calibrated(client, data.queries)
+        time.sleep(SETTLE_SECONDS)
         info = client.server_info()
         return {
-            "own": resident_bytes(server.pid) - info.buffer_bytes,
+            "own": resident_bytes(server.pid) - empty - info.buffer_bytes,
+            "empty": empty,
             "buffers": info.buffer_bytes,
             "max_buffers": info.max_buffer_bytes,
         }
@@ -53,8 +59,11 @@ def run(settings: Settings) -> Report:
     if results:
         header = ["MiB", "hnswlib", "Default", "Its buffers", "Compact", "Its buffers"]
         report.add_table(header, rows)
-        limit = results[0][1]["resident"]["max_buffers"]
-        report.tables.append(f"RocksDB's buffers are capped at {limit / MIB:,.0f} MiB.")
+        first = results[0][1]["resident"]
+        report.tables.append(
+            f"An empty server takes {first['empty'] / MIB:,.0f} MiB. "
+            f"RocksDB's buffers are capped at {first['max_buffers'] / MIB:,.0f} MiB."
+        )
         for memory, bound in MAX_RATIOS.items():
             report.at_most(f"Memory over hnswlib's, {memory},", bound, ratios[memory])
     return report

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <vector>
 
 #include "tests/server/served_fixture.h"
 #include "tests/support/scratch_folder.h"
@@ -11,6 +12,16 @@ namespace sixhop::test {
 namespace {
 
 using testing::StartsWith;
+
+TEST(TrimSchedule, IsDueOnceAfterMemoryHasMovedAndSettled) {
+  server::TrimSchedule schedule;
+  std::vector<bool> due;
+  for (const uint64_t mebibytes : {5, 5, 100, 200, 200, 200, 205, 205, 120, 120, 120}) {
+    due.push_back(schedule.IsDue(mebibytes << 20));
+  }
+  EXPECT_THAT(due, testing::ElementsAre(false, false, false, false, true, false, false, false,
+                                        false, true, false));
+}
 
 class ControlGroups : public testing::Test {
  protected:
