@@ -44,6 +44,7 @@ void Resketch(const EdgeSketches& sketches, const Graph& graph, const VectorTabl
 }
 
 bool EdgePrefilter::Screen(Slot node, float score, float threshold, Visited& visited) {
+  if (!screener_.Resolves(score)) return false;
   const size_t compared = sketches_->Screen(
       screener_, node, screener_.Allowance(screener_.dot() ? kDotDeviations : kDeviations, score),
       threshold - score, visited.Adder());

@@ -141,7 +141,7 @@ absl::Status Searcher::ScanMatches(const SearchSpace& space, bool exact,
       uint64_t bits = words[word];
       seen += std::popcount(bits);
       if (screened && std::popcount(bits) >= kMinMatchesToScreen &&
-          shortlist_.cutoff() < kInfinity) {
+          shortlist_.cutoff() < kInfinity && screener_.Resolves(shortlist_.cutoff())) {
         bits = ScreenWord(space.vectors, word, bits);
       }
       for (; bits != 0; bits &= bits - 1) {

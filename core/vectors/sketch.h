@@ -40,6 +40,9 @@ class Screener {
   bool dot() const { return dot_; }
   // The score of the centre.
   float centre_score() const { return dot_ ? 0 : norm_ * norm_; }
+  // Whether sketches say anything of vectors that score this. In a tight cluster they all share one
+  // error, which no allowance covers.
+  bool Resolves(float score) const { return dot_ || score > kMinShare * centre_score(); }
   // What Screen allows for an error of this many standard deviations, where the query scores
   // `score` at one end of the steps.
   float Allowance(float deviations, float score) const;
@@ -49,6 +52,8 @@ class Screener {
   }
 
  private:
+  static constexpr float kMinShare = 0.05F;
+
   const simd::Kernels& kernels_ = simd::BestKernels();
   AlignedVector<uint8_t> tables_;
   simd::SketchQuery query_{};

@@ -64,7 +64,12 @@ void Case::ExpectTargetRecall(const CheckedCollection& collection, const Rows& q
   Settle(collection, where);
   Tally tally = expect(search, "settled");
   if (!forced()) return;
-  if (!search.filter.empty()) tally = expect(Routed(search), "in a forced walk");
+  // Calibration may find a scan cheaper, and the graph must still be sound.
+  if (!search.filter.empty() || tally.plans.contains(Plan::kScan)) {
+    SearchOptions walk = search;
+    walk.ef = kForcedEf;
+    tally = expect(walk, "in a forced walk");
+  }
   // When every match is a hit there is nothing to seek.
   if (collection.Search(queries[0], search).diagnostics.match_count > search.k) {
     EXPECT_FALSE(tally.plans.contains(Plan::kScan)) << "a search passed the graph by";
