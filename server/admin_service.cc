@@ -1,6 +1,7 @@
 #include "core/engine/backup.h"
 #include "core/engine/verify.h"
 #include "server/convert.h"
+#include "server/new_name.h"
 #include "server/service.h"
 #include "server/wire.h"
 #include "sixhop/v1/admin.pb.h"
@@ -25,6 +26,7 @@ absl::Status Restore(const CallContext& call, Reader<v1::RestoreRequest> reader,
   v1::RestoreRequest request;
   SIXHOP_RETURN_IF_ERROR(reader.Read(request).status());
   const std::string name = request.collection();
+  SIXHOP_RETURN_IF_ERROR(CheckNewName(call.grant, name));
   const auto next = [&]() -> absl::StatusOr<std::string> {
     while (request.chunk().empty()) {
       SIXHOP_ASSIGN_OR_RETURN(const bool more, reader.Read(request));

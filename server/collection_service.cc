@@ -2,6 +2,7 @@
 #include <array>
 
 #include "server/convert.h"
+#include "server/new_name.h"
 #include "server/service.h"
 #include "server/wire.h"
 #include "sixhop/v1/collection.pb.h"
@@ -85,6 +86,7 @@ absl::Status Answer(const absl::StatusOr<CollectionInfo>& info, Response& respon
 
 absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
                     v1::CreateResponse& response) {
+  SIXHOP_RETURN_IF_ERROR(CheckNewName(call.grant, request.name()));
   const auto* metric = std::ranges::find(kMetrics, request.metric(), &MetricPair::second);
   if (metric == kMetrics.end()) {
     return UnknownEnumValue("metric", request.metric(), *v1::Metric_descriptor());

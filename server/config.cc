@@ -17,6 +17,8 @@ constexpr std::string_view kVariablePrefix = "SIXHOP_";
 constexpr std::array<std::string_view, 6> kClientVariables = {
     "SIXHOP_ADDRESS",     "SIXHOP_TLS",        "SIXHOP_CA_CERT",
     "SIXHOP_CLIENT_CERT", "SIXHOP_CLIENT_KEY", "SIXHOP_SERVER_NAME"};
+// Longer than any setting's name, and shorter than a random key.
+constexpr size_t kMaxShownNameBytes = 20;
 
 struct Value {
   std::string text;
@@ -26,16 +28,34 @@ struct Value {
 // By the setting's name. The first source to give a value keeps it.
 using Values = std::map<std::string, Value>;
 
-// Takes DATA_DIR and data_dir for data-dir.
-absl::Status Offer(std::string_view name, Value value, Values& values) {
+// Takes DATA_DIR and data_dir for data-dir. Null if there is none.
+const Setting* FindSetting(std::string_view name) {
   std::string folded = absl::AsciiStrToLower({name.data(), name.size()});
   std::ranges::replace(folded, '_', '-');
-  if (std::ranges::none_of(AllSettings(),
-                           [&](const Setting& known) { return folded == known.name; })) {
+  const auto found = std::ranges::find(AllSettings(), folded, &Setting::name);
+  return found == AllSettings().end() ? nullptr : &*found;
+}
+
+absl::Status Offer(std::string_view name, Value value, Values& values) {
+  const Setting* setting = FindSetting(name);
+  if (setting == nullptr) {
     return absl::InvalidArgumentError(value.origin + " is not a setting; --help lists them");
   }
-  values.emplace(std::move(folded), std::move(value));
+  values.emplace(setting->name, std::move(value));
   return absl::OkStatus();
+}
+
+// Whether a line of the file is surely NAME = VALUE, so that a message may repeat its name. Any
+// other may hold an API key, which in base64 ends in "=".
+bool IsAssignment(std::string_view name, std::string_view value) {
+  // CLI11 gives this to a line without "=". No setting is a switch.
+  if (value == "true") return false;
+  if (FindSetting(name) != nullptr) return true;
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';
+  };
+  return name.size() <= kMaxShownNameBytes && std::ranges::all_of(name, plain) && !value.empty() &&
+         !value.starts_with('=');
 }
 
 absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values, Config& config) {
@@ -96,9 +116,15 @@ absl::Status ReadFile(const std::string& path, Values& values) {
     if (key.starts_with(kByteOrderMark)) key.erase(0, kByteOrderMark.size());
     // A first line that holds only the mark and a comment, or a section's start or end.
     if (key.empty() || item.name == "++" || item.name == "--") continue;
+    const std::string text = item.inputs.empty() ? "" : item.inputs[0];
+    if (!IsAssignment(key, text)) {
+      return absl::InvalidArgumentError(
+          "the config file " + Quote(path) +
+          " has a line that is not SETTING = VALUE; --help lists the settings");
+    }
     const std::string origin = "key " + Quote(key) + " of " + Quote(path);
     const size_t known = found.size();
-    SIXHOP_RETURN_IF_ERROR(Offer(key, {item.inputs.empty() ? "" : item.inputs[0], origin}, found));
+    SIXHOP_RETURN_IF_ERROR(Offer(key, {text, origin}, found));
     // CLI11 starts a comment at a "#" even within quotes, which leaves the first quote behind.
     if (item.inputs.size() != 1 || found.size() == known || item.inputs[0].starts_with('"') ||
         item.inputs[0].starts_with('\'')) {

@@ -4,6 +4,7 @@
 #include <openssl/rand.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -72,10 +73,23 @@ absl::Status MakeKeyFile(const std::filesystem::path& path) {
 
 }  // namespace
 
-absl::Status KeyFiles::File::Parse() {
-  auto parsed = seen.ok() ? parse(*seen) : seen.status();
-  if (!parsed.ok()) return Annotate(parsed.status(), "key file " + Quote(path.native()));
-  keys = *std::move(parsed);
+absl::Status KeyFiles::Load(File& file) {
+  const std::string origin = "key file " + Quote(file.path.native());
+  auto parsed = file.seen.ok() ? file.parse(*file.seen) : file.seen.status();
+  if (!parsed.ok()) return Annotate(parsed.status(), origin);
+  // Deleting such a key's line would not revoke it, but leave it an admin.
+  const auto check_apart = [&](const std::string& secret, const std::string& source) {
+    if (std::ranges::find(*parsed, secret, &Key::secret) == parsed->end()) return absl::OkStatus();
+    return absl::InvalidArgumentError(origin + " shares a key with " + source +
+                                      "; keep each key in one place");
+  };
+  SIXHOP_RETURN_IF_ERROR(check_apart(api_key_, "--api-key or SIXHOP_API_KEY"));
+  for (const File& other : files_) {
+    if (&other == &file) continue;
+    const std::string source = Quote(other.path.native());
+    for (const Key& key : other.keys) SIXHOP_RETURN_IF_ERROR(check_apart(key.secret, source));
+  }
+  file.keys = *std::move(parsed);
   return absl::OkStatus();
 }
 
@@ -91,16 +105,15 @@ absl::StatusOr<std::unique_ptr<KeyFiles>> KeyFiles::Open(KeySources sources) {
   if (!sources.keys_file.empty()) result->files_.push_back({sources.keys_file, ParseKeys});
   for (File& file : result->files_) {
     file.seen = ReadText(file.path);
-    SIXHOP_RETURN_IF_ERROR(file.Parse());
+    SIXHOP_RETURN_IF_ERROR(result->Load(file));
   }
   result->Publish();
   return result;
 }
 
 void KeyFiles::Publish() {
-  // The keys file comes first, so that a key which it limits is limited wherever else it appears.
   std::vector<Key> keys;
-  for (const File& file : files_) keys.insert(keys.begin(), file.keys.begin(), file.keys.end());
+  for (const File& file : files_) keys.insert(keys.end(), file.keys.begin(), file.keys.end());
   if (!api_key_.empty()) keys.push_back({api_key_});
   keyring_.Replace(keys);
   Log(LogLevel::kInfo, absl::StrCat("API keys in force: ", keys.size()));
@@ -112,7 +125,7 @@ void KeyFiles::Refresh() {
       file.seen = std::move(text);
       file.settled = false;
     } else if (!std::exchange(file.settled, true)) {
-      if (const absl::Status status = file.Parse(); status.ok()) {
+      if (const absl::Status status = Load(file); status.ok()) {
         Publish();
       } else {
         Log(LogLevel::kError, absl::StrCat(status.message(), "; its last good keys stay in force"));

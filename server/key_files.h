@@ -10,7 +10,7 @@
 
 namespace sixhop::server {
 
-// Each may be empty.
+// Each may be empty. No two may hold the same key.
 struct KeySources {
   std::string api_key;                 // An admin key.
   std::filesystem::path api_key_file;  // Holds an admin key, and is made if it is missing.
@@ -38,11 +38,11 @@ class KeyFiles {
     absl::StatusOr<std::string> seen = std::string();
     bool settled = true;
     std::vector<Key> keys;
-
-    absl::Status Parse();
   };
 
   explicit KeyFiles(std::string api_key) : api_key_(std::move(api_key)) {}
+  // Takes the keys of the text last seen, unless another source has one of them.
+  absl::Status Load(File& file);
   void Publish();
 
   const std::string api_key_;

@@ -81,13 +81,27 @@ absl::Status SetThreads(const std::string& value, Config& config) {
   return absl::OkStatus();
 }
 
+// An empty value is most often a shell variable that was not set, and must not lift a protection.
+absl::Status CheckNotEmpty(const std::string& value) {
+  if (!value.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError("is empty; give it a value, or leave the setting out");
+}
+
 absl::Status SetApiKey(const std::string& value, Config& config) {
+  SIXHOP_RETURN_IF_ERROR(CheckNotEmpty(value));
   config.keys.api_key = value;
-  return value.empty() ? absl::OkStatus() : ValidateKey(value);
+  return ValidateKey(value);
+}
+
+// It may be empty, which is how a container turns off the file that the image names.
+absl::Status SetApiKeyFile(const std::string& value, Config& config) {
+  config.keys.api_key_file = value;
+  return absl::OkStatus();
 }
 
 template <auto group, auto path>
 absl::Status SetPath(const std::string& value, Config& config) {
+  SIXHOP_RETURN_IF_ERROR(CheckNotEmpty(value));
   config.*group.*path = value;
   return absl::OkStatus();
 }
@@ -123,7 +137,7 @@ constexpr std::array kSettings = {
     Setting{"api-key", "KEY", "An admin key; as a flag, other users of the machine can see it",
             SetApiKey},
     Setting{"api-key-file", "FILE", "Holds an admin key; if it is missing, a random one is made",
-            SetPath<&Config::keys, &KeySources::api_key_file>},
+            SetApiKeyFile},
     Setting{"keys-file", "FILE", "Lines of: KEY admin|read-write|read-only [COLLECTION...]",
             SetPath<&Config::keys, &KeySources::keys_file>},
     Setting{"tls-cert", "FILE", "The server's certificate chain in PEM, which turns TLS on",

@@ -18,7 +18,8 @@ namespace {
 using formats::Cat;
 
 constexpr size_t kPieceBytes = size_t{1} << 20;
-constexpr std::chrono::hours kMaxVerifyTime{24};
+// The reply to a verify or a restore comes once the server has read the whole collection.
+constexpr std::chrono::hours kMaxWholeReadTime{24};
 
 struct Arguments {
   std::string name;
@@ -67,7 +68,8 @@ absl::StatusOr<client::CollectionInfo> Send(const Context& context, const Argume
   formats::Input& input = **file;
   ProgressLine progress;
   uint64_t sent = 0;
-  return client::Restore(context.client, arguments.name, [&]() -> absl::StatusOr<std::string_view> {
+  const client::Client patient = context.client.WithTimeout(kMaxWholeReadTime);
+  return client::Restore(patient, arguments.name, [&]() -> absl::StatusOr<std::string_view> {
     const absl::StatusOr<std::string_view> piece = input.Peek(kPieceBytes);
     if (!piece.ok()) return in_file(piece.status());
     input.Skip(piece->size());
@@ -88,7 +90,7 @@ absl::Status Restore(const Context& context, const Arguments& arguments) {
 
 absl::Status Verify(const Context& context, const Arguments& arguments) {
   ASSIGN_OR_RETURN(const client::Verification result,
-                   client::Verify(context.client.WithTimeout(kMaxVerifyTime), arguments.name));
+                   client::Verify(context.client.WithTimeout(kMaxWholeReadTime), arguments.name));
   std::string sentence = Cat("Checked ", Counted(result.point_count, "point"), ", the links of ",
                              Counted(result.linked_count, "vector"), " and the index of ",
                              Counted(result.field_index_count, "field"), ".");

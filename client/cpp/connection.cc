@@ -37,6 +37,12 @@ class Connection::Exchange {
     for (bool ok = false; queue.Next(&tag, &ok);) continue;
   }
 
+  // Tells the server of the timeout.
+  void SetDeadline() {
+    context.set_deadline(After(options_.timeout));
+    has_deadline_ = true;
+  }
+
   // Waits for the operation, and returns whether it succeeded. Abandons the call when the timeout
   // has passed or the caller cancels.
   bool Await() {
@@ -66,7 +72,8 @@ class Connection::Exchange {
   absl::Status Outcome() const {
     if (!abandoned_.ok()) return abandoned_;
     const auto code = static_cast<absl::StatusCode>(status.error_code());
-    if (code == absl::StatusCode::kDeadlineExceeded) return TimedOut();
+    // A stream has no deadline, so there this code is the server's own, with its reason.
+    if (code == absl::StatusCode::kDeadlineExceeded && has_deadline_) return TimedOut();
     if (code == absl::StatusCode::kUnavailable &&
         (*connection_.channel_)->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
       return absl::UnavailableError(absl::StrCat("no server answers at ", connection_.address_,
@@ -90,6 +97,7 @@ class Connection::Exchange {
 
   const Connection& connection_;
   const ClientOptions& options_;
+  bool has_deadline_ = false;
   absl::Status abandoned_;
 };
 
@@ -107,8 +115,7 @@ absl::Status Connection::Call(const std::string& method, const Message& request,
                               const ClientOptions& options) const {
   RETURN_IF_ERROR(CanStart(options));
   Exchange exchange(*this, options);
-  // The server then knows the deadline too.
-  exchange.context.set_deadline(After(options.timeout));
+  exchange.SetDeadline();
   const auto call =
       Stub(*channel_).PrepareUnaryCall(&exchange.context, method, request, &exchange.queue);
   call->StartCall();

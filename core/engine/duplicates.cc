@@ -102,7 +102,15 @@ absl::Status FindDuplicates(const JoinSide& first, const std::optional<JoinSide>
     SIXHOP_RETURN_IF_ERROR(other_shard.memory().CheckOpen());
     return cancellation.Check();
   });
-  return Join(SpaceOf(left), SpaceOf(right), options, shard.threads(), sink, until_dropped);
+  const SearchSpace left_space = SpaceOf(left);
+  const SearchSpace right_space = SpaceOf(right);
+  const size_t bytes = JoinMemoryBytes(left_space, right_space, shard.threads().size());
+  if (!shard.engine_options().MayTake(bytes)) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("memory is nearly full, and finding duplicates takes ", bytes,
+                     " bytes; narrow it with a filter, or raise the server's memory budget"));
+  }
+  return Join(left_space, right_space, options, shard.threads(), sink, until_dropped);
 }
 
 }  // namespace sixhop

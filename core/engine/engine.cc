@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/engine/backup.h"
 #include "core/engine/shard.h"
+#include "core/lsh/edge_sketches.h"
 #include "core/model/validate.h"
 #include "core/simd/kernels.h"
 
@@ -17,6 +18,24 @@ namespace {
 size_t LeastBytesPerPoint(const CollectionConfig& config) {
   const size_t floats = config.options.memory == Memory::kResident ? config.dimension : 0;
   return config.dimension / 2 + sizeof(Link) * 2 * config.options.m + sizeof(float) * floats;
+}
+
+// The most that a change of options adds while it is applied. 0 for one that only frees memory.
+size_t AddedBytesPerVector(const CollectionConfig& config, const CollectionOptions& next) {
+  const bool adds_lsh = next.lsh && !config.options.lsh;
+  const bool adds_originals =
+      next.memory == Memory::kResident && config.options.memory != Memory::kResident;
+  if (!adds_lsh && !adds_originals) return 0;
+  const auto codebook =
+      std::make_shared<Codebook>(config.metric, std::vector<float>(config.dimension));
+  // The new codes are made while the old ones serve.
+  size_t bytes = codebook->coordinates() / 2;
+  if (adds_originals) bytes += sizeof(float) * config.dimension;
+  if (adds_lsh) {
+    bytes += EdgeSketches(codebook, size_t{2} * std::max(config.options.m, next.m)).row_bytes() +
+             SketchBlockBytes(*codebook, SketchUse::kScan) / simd::kSketchLanes;
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -90,16 +109,19 @@ struct Engine::Parts {
     return id;
   }
 
+  absl::Status CheckRoom(const std::string& what, size_t bytes) const {
+    if (options.MayTake(bytes)) return absl::OkStatus();
+    return absl::ResourceExhaustedError("memory is nearly full: " + what + " needs at least " +
+                                        std::to_string(bytes >> 20) +
+                                        " MiB; drop another, or raise the memory budget");
+  }
+
   // Gives a reserved shard its name. It loads first, so that one that cannot never gets it.
   absl::StatusOr<CollectionInfo> Adopt(const CollectionRecord& record,
                                        const Cancellation& cancellation) {
     SIXHOP_ASSIGN_OR_RETURN(const ShardState state, store.Snapshot(record.shard)->ReadState());
-    const size_t bytes = state.row_count * LeastBytesPerPoint(record.config);
-    if (options.has_spare_memory && !options.has_spare_memory(bytes)) {
-      return absl::ResourceExhaustedError("memory is nearly full: the collection needs at least " +
-                                          std::to_string(bytes >> 20) +
-                                          " MiB; drop another, or raise the memory budget");
-    }
+    SIXHOP_RETURN_IF_ERROR(
+        CheckRoom("the collection", state.row_count * LeastBytesPerPoint(record.config)));
     const std::shared_ptr<Shard> shard = Start(record, /*is_new=*/false);
     absl::Cleanup close = [&] { shard->Close(); };
     SIXHOP_RETURN_IF_ERROR(shard->WaitReady(cancellation));
@@ -196,10 +218,19 @@ absl::StatusOr<CollectionInfo> Engine::Restore(std::string_view name,
 absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const OptionsUpdate& update) {
   const std::lock_guard lock(parts_->catalog_mutex);
   SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
-  const CollectionRecord before = {shard->id(), shard->Describe().config};
+  const CollectionInfo info = shard->Describe();
+  const CollectionRecord before = {shard->id(), info.config};
   CollectionRecord after = before;
   after.config.options = update.AppliedTo(before.config.options);
   SIXHOP_RETURN_IF_ERROR(ValidateConfig(after.config));
+  // Before the commit, or options that do not fit would exhaust memory again at every start.
+  if (const size_t added = AddedBytesPerVector(before.config, after.config.options); added > 0) {
+    uint64_t vectors = info.vector_count;
+    if (info.state != CollectionState::kReady) {
+      vectors = parts_->store.Snapshot(shard->id())->ReadState().value_or(ShardState()).row_count;
+    }
+    SIXHOP_RETURN_IF_ERROR(parts_->CheckRoom("the collection's change", vectors * added));
+  }
   SIXHOP_RETURN_IF_ERROR(parts_->Commit({.put = after}, {.put = before}));
   shard->SetOptions(after.config.options);
   return parts_->Describe(*shard);

@@ -68,6 +68,17 @@ absl::StatusOr<JoinPlan> PlanJoin(JoinRun& run, const JoinOptions& options) {
 
 }  // namespace
 
+size_t JoinMemoryBytes(const SearchSpace& first, const SearchSpace& second, size_t threads) {
+  size_t items = size_t{first.census.matches} + second.census.matches;
+  if (&first.points == &second.points) {
+    Bitset either = *first.matches.slots;
+    either.Subtract(*second.matches.slots);
+    items = either.Count() + second.census.matches;
+  }
+  // Each item has a slot and a group.
+  return items * (sizeof(Slot) + sizeof(uint32_t)) + HashingBytes(items, threads);
+}
+
 absl::Status Join(const SearchSpace& first, const SearchSpace& second, const JoinOptions& options,
                   ThreadPool& threads, const JoinSink& sink, const Cancellation& cancellation) {
   const Clock::time_point start = Clock::now();

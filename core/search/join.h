@@ -13,4 +13,7 @@ namespace sixhop {
 absl::Status Join(const SearchSpace& first, const SearchSpace& second, const JoinOptions& options,
                   ThreadPool& threads, const JoinSink& sink, const Cancellation& cancellation);
 
+// About the working memory of that join, by the route that takes the most.
+size_t JoinMemoryBytes(const SearchSpace& first, const SearchSpace& second, size_t threads);
+
 }  // namespace sixhop

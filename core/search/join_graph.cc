@@ -142,11 +142,15 @@ absl::StatusOr<std::optional<GraphPlan>> PlanGraphJoin(JoinRun& run, double targ
 absl::Status JoinByGraph(JoinRun& run, const GraphPlan& plan) {
   const JoinShape& shape = run.items.shape();
   const RightSpace right(run.items, shape.right_begin, shape.size);
-  const size_t tasks = (shape.left_end + kSearchesPerTask - 1) / kSearchesPerTask;
-  return run.RunTasks(tasks, 1, [&](size_t task, std::vector<ItemPair>& found) -> absl::Status {
+  std::atomic<size_t> next = 0;
+  const auto step = [&](size_t, std::vector<ItemPair>& found) -> absl::StatusOr<bool> {
     Scorer::Counts counts;
-    const uint32_t end = std::min<size_t>((task + 1) * kSearchesPerTask, shape.left_end);
-    for (uint32_t item = task * kSearchesPerTask; item < end; ++item) {
+    uint32_t searches = 0;
+    // One search may pair with every item, so a step also ends once it has found many.
+    for (; searches < kSearchesPerTask && found.size() < kMaxWaitingPairs; ++searches) {
+      const size_t taken = next++;
+      if (taken >= shape.left_end) break;
+      const uint32_t item = taken;
       SIXHOP_RETURN_IF_ERROR(run.cancellation.Check());
       SIXHOP_ASSIGN_OR_RETURN(const std::span<const Neighbour> nearest,
                               SearchAround(run, right, item, run.max_distance, plan.ef, counts));
@@ -157,8 +161,11 @@ absl::Status JoinByGraph(JoinRun& run, const GraphPlan& plan) {
     }
     run.candidate_count += counts.code;
     run.exact_distance_count += counts.exact;
-    return absl::OkStatus();
-  });
+    if (searches == 0) return false;
+    run.done += static_cast<double>(searches) / shape.left_end;
+    return true;
+  };
+  return run.RunLanes(run.threads.size(), step);
 }
 
 }  // namespace sixhop

@@ -136,6 +136,11 @@ absl::StatusOr<PairHistogram> SamplePairs(JoinRun& run, double radius) {
   return histogram;
 }
 
+size_t HashingBytes(size_t items, size_t threads) {
+  const size_t lane_bytes = BandScan::kBytesPerItem * items;
+  return sizeof(Signature) * items + std::min(threads * lane_bytes, lane_bytes + kMaxBucketBytes);
+}
+
 absl::Status JoinByHashing(JoinRun& run, double radius, const BandPlan& plan) {
   const JoinShape& shape = run.items.shape();
   const double sign_work = plan.sign_nanoseconds / plan.nanoseconds();

@@ -15,4 +15,7 @@ absl::StatusOr<PairHistogram> SamplePairs(JoinRun& run, double radius);
 
 absl::Status JoinByHashing(JoinRun& run, double radius, const BandPlan& plan);
 
+// What JoinByHashing takes for signatures and buckets.
+size_t HashingBytes(size_t items, size_t threads);
+
 }  // namespace sixhop

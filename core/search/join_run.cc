@@ -9,8 +9,6 @@ namespace sixhop {
 namespace {
 
 constexpr std::chrono::milliseconds kDeliveryInterval{20};
-// Past this, lanes wait for the calling thread.
-constexpr size_t kMaxWaitingPairs = 65'536;
 
 // A queued step may start after the call has returned, so it shares this, and touches `step` only
 // while the lanes have not been stopped.

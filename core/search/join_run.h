@@ -10,6 +10,9 @@
 
 namespace sixhop {
 
+// Past this, lanes wait for the calling thread.
+inline constexpr size_t kMaxWaitingPairs = 65'536;
+
 // A join under way: what its routes draw on, and how they run on the engine's threads.
 //
 // Work goes in *lanes*, one for each thread. A lane takes short steps, and goes to the back of the

@@ -142,6 +142,13 @@ TEST_F(Keyed, LimitedKeyWorksWithinItsLimits) {
   EXPECT_EQ(Call(kDrop, "name: 'mine-1'"), "");
 }
 
+// The alias could be removed before the collection takes its name.
+TEST_F(Keyed, NewCollectionNeedsItsOwnNameCovered) {
+  key_ = "tenant";
+  EXPECT_THAT(Create("to-c"), kDenied);
+  EXPECT_THAT(Call("sixhop.v1.AdminService.Restore", "collection: 'to-c'"), kDenied);
+}
+
 TEST_F(Keyed, ListingPagesOverWhatTheKeyCovers) {
   key_ = "root";
   for (const char* name : {"a", "hidden", "mine-1"}) Create(name);

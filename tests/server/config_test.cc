@@ -98,7 +98,7 @@ TEST_F(Settings, BeyondLoopbackNeedsAKey) {
   EXPECT_EQ(ReadConfig({"--listen", "LocalHost:1"}, {}).value().listen.ToString(), "127.0.0.1:1");
   for (const char* address : {"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1"}) {
     EXPECT_THAT(Refusal({"--listen", address}), HasSubstr("not a loopback address"));
-    EXPECT_THAT(Refusal({"--listen", address}, {"SIXHOP_API_KEY=", "SIXHOP_API_KEY_FILE="}),
+    EXPECT_THAT(Refusal({"--listen", address}, {"SIXHOP_API_KEY_FILE="}),
                 HasSubstr("not a loopback address"));
     for (const char* source : {"--api-key", "--api-key-file", "--keys-file"}) {
       EXPECT_TRUE(ReadConfig({"--listen", address, source, "k"}, {}).ok());
@@ -117,6 +117,25 @@ TEST_F(Settings, NoRefusalRepeatsAKey) {
                                                        {"--config", File("apikey = s3cret")}}) {
     EXPECT_THAT(Refusal(arguments), testing::Not(HasSubstr("s3")));
   }
+}
+
+TEST_F(Settings, LineThatMayHoldAKeyIsNotRepeated) {
+  for (const char* text :
+       {"api-key: s3cret", "api-key s3cret=x", "s3cret admin", "s3cret",
+        "s3cret=", "s3cret== admin", "s3cret0123456789abcdefg= admin", "api-key"}) {
+    EXPECT_THAT(Refusal({"--config", File(text)}),
+                testing::AllOf(HasSubstr("not SETTING = VALUE"), testing::Not(HasSubstr("s3cret"))))
+        << text;
+  }
+}
+
+TEST_F(Settings, EmptyValueLiftsNoProtection) {
+  for (const std::string name : {"api-key", "keys-file", "tls-cert", "tls-key", "tls-client-ca"}) {
+    EXPECT_THAT(Refusal({"--" + name, ""}), HasSubstr(name + ": is empty"));
+    EXPECT_THAT(Refusal({"--config", File(name + " = \"\"")}), HasSubstr("is empty"));
+  }
+  EXPECT_THAT(Refusal({}, {"SIXHOP_TLS_CLIENT_CA="}), HasSubstr("is empty"));
+  EXPECT_FALSE(ReadConfig({}, {"SIXHOP_API_KEY_FILE="}).value().keys.any());
 }
 
 TEST_F(Settings, TlsNeedsACertificateAndItsKey) {

@@ -108,10 +108,9 @@ TEST_F(KeysOnDisk, UnusableFileStopsTheStart) {
 }
 
 TEST_F(KeysOnDisk, ChangeCountsOnceItHoldsStill) {
-  Save("\xEF\xBB\xBFold read-only\nboth read-only");
-  const auto files = KeyFiles::Open({.api_key = "both", .keys_file = path_}).value();
+  Save("\xEF\xBB\xBFold read-only");
+  const auto files = KeyFiles::Open({.api_key = "root", .keys_file = path_}).value();
   const Keyring& keys = files->keyring();
-  EXPECT_EQ(AccessOf(keys, "both"), "read-only");
   Save("new admin");
   files->Refresh();
   Save("new admin docs");
@@ -121,7 +120,28 @@ TEST_F(KeysOnDisk, ChangeCountsOnceItHoldsStill) {
   files->Refresh();
   EXPECT_EQ(AccessOf(keys, "old"), "UNAUTHENTICATED");
   EXPECT_TRUE(keys.Authenticate("Bearer new").value()->limited());
-  EXPECT_EQ(AccessOf(keys, "both"), "admin");
+  EXPECT_EQ(AccessOf(keys, "root"), "admin");
+}
+
+TEST_F(KeysOnDisk, KeyInTwoSourcesIsRefused) {
+  const std::filesystem::path lone = scratch_.path() / "lone";
+  std::ofstream(lone) << "s3cret";
+  Save("s3cret read-only");
+  for (const KeySources& sources : {KeySources{.api_key = "s3cret", .keys_file = path_},
+                                    KeySources{.api_key_file = lone, .keys_file = path_},
+                                    KeySources{.api_key = "s3cret", .api_key_file = lone}}) {
+    EXPECT_THAT(KeyFiles::Open(sources).status().ToString(),
+                testing::AllOf(HasSubstr("shares a key"), testing::Not(HasSubstr("s3cret"))));
+  }
+  Save("reader read-only");
+  const auto files = KeyFiles::Open({.api_key_file = lone, .keys_file = path_}).value();
+  std::ofstream(lone) << "reader";
+  files->Refresh();
+  files->Refresh();
+  Save("");
+  files->Refresh();
+  files->Refresh();
+  EXPECT_EQ(AccessOf(files->keyring(), "reader"), "UNAUTHENTICATED");
 }
 
 TEST_F(KeysOnDisk, BrokenFileKeepsItsKeysAndEmptyFileHasNone) {

@@ -74,6 +74,23 @@ class NoRoom : public ServedFixture {
   }
 };
 
+TEST_F(NoRoom, ChangeOrJoinThatWouldPassTheBudgetIsRefused) {
+  server_.reset();
+  engine_.reset();
+  EngineOptions options;
+  options.has_spare_memory = [](size_t bytes) { return bytes == 0; };
+  engine_ = Engine::Open(store_, options).value();
+  Serve();
+  const auto refused = StartsWith("RESOURCE_EXHAUSTED: memory is nearly full");
+  EXPECT_THAT(Call(kUpdate, "name: 'c' options { lsh: true }"), refused);
+  EXPECT_TRUE(engine_->Update("c", {.memory = Memory::kCompact}).ok());
+  EXPECT_THAT(engine_->Update("c", {.memory = Memory::kResident}).status().ToString(), refused);
+  EXPECT_EQ(store_.ReadCatalog().value().collections.at(0).config.options,
+            CollectionOptions{.memory = Memory::kCompact});
+  EXPECT_THAT(Call("sixhop.v1.SearchService.FindDuplicates", "collection: 'c' max_distance: 1"),
+              refused);
+}
+
 TEST_F(NoRoom, InMemory) {
   ExpectOnlyGrowthRefused({.memory_budget_bytes = 1}, "memory is nearly full");
   EXPECT_THAT(server_->Statistics().refusals, testing::ElementsAre(0, 5, 0));

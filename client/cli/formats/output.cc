@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <random>
 
 #include "client/cli/formats/errors.h"
 #include "client/cli/formats/text.h"
@@ -31,7 +32,8 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Open(const std::string& path) {
     // A symbolic link stays one.
     const std::unique_ptr<char, void (*)(void*)> target(realpath(path.c_str(), nullptr), std::free);
     if (target != nullptr) output->path_ = target.get();
-    const std::string partial = Cat(output->path_, ".", getpid(), ".partial");
+    // Not the process id, which repeats in containers: a killed run leaves its file behind.
+    const std::string partial = Cat(output->path_, ".", std::random_device()(), ".partial");
     output->file_ = std::fopen(partial.c_str(), "wxe");
     RETURN_IF_ERROR(output->Check(output->file_ != nullptr));
     output->partial_path_ = partial;

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import io
 import os
 import secrets
@@ -19,6 +20,21 @@ File: TypeAlias = FilePath | BinaryIO
 def check_binary(file: File) -> None:
     if isinstance(file, io.TextIOBase):
         raise InvalidArgumentError("file is open as text; pass a path, or open it as binary")
+
+
+def _sync_folder(path: Path) -> None:
+    """Makes a new name last, unless the folder cannot be opened or its file system has no sync."""
+    try:
+        folder = os.open(path, os.O_RDONLY)
+    except PermissionError:
+        return
+    try:
+        os.fsync(folder)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+    finally:
+        os.close(folder)
 
 
 @asynccontextmanager
@@ -42,5 +58,6 @@ async def writing(transport: Transport, file: File) -> AsyncIterator[BinaryIO]:
             stream.flush()
             await transport.offload(os.fsync, stream.fileno())
         partial.replace(path)
+        await transport.offload(_sync_folder, path.parent)
     finally:
         partial.unlink(missing_ok=True)
