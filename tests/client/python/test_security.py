@@ -9,11 +9,11 @@ from haystack import Document, Pipeline
 from haystack.utils import Secret
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from pydantic import SecretStr
-from tests.e2e.certificates import make_certificate
 
 from sixhop import Client, InvalidArgumentError, Tls, UnauthenticatedError, UnavailableError
 from sixhop.haystack import SixhopDocumentStore, SixhopEmbeddingRetriever
 from sixhop.langchain import SixhopVectorStore
+from tests.e2e.certificates import make_certificate
 
 KEY = "a-key-for-this-test-0123456789"
 

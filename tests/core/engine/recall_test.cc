@@ -114,11 +114,10 @@ TEST_F(RecallTest, TheAuditFollowsQueriesUnlikeTheStoredPoints) {
   Fill(Hard(kPoints / 3), 3 * kPoints);
   const Rows queries = Hard(kQueries);
   EXPECT_FALSE(docs_.info().searches.measured_recall);
-  Serve(Hard(100), 1);
-  const SearchStatistics first = docs_.info().searches;
-  EXPECT_LT(first.measured_recall.value_or(1), 0.87);
-  EXPECT_FLOAT_EQ(first.audited_target_recall.value_or(0), 0.9F);
-  Serve(Hard(100), 100);
+  // Calibrated on the stored points, and too soon for an audit.
+  EXPECT_LT(Measure(Hard(40)).recall, 0.9 - kNoise);
+  Serve(Hard(100), 140);
+  EXPECT_FLOAT_EQ(docs_.info().searches.audited_target_recall.value_or(0), 0.9F);
   EXPECT_GE(docs_.Measure(queries).recall, 0.9 - kNoise);
 
   engine_.Restart(Stop::kClose);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -25,7 +26,8 @@ TEST(OriginalsTest, AFileLeavesNoNameAndNeverServesDamage) {
   const std::vector<float> vector = {1, -0.0F, 3e-40F};
   originals.Put(0, vector);
   std::vector<float> buffer;
-  EXPECT_EQ(std::memcmp(originals.Get(0, buffer).data(), vector.data(), 3 * sizeof(float)), 0);
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(originals.Get(0, buffer)),
+                                 std::as_bytes(std::span(vector))));
   EXPECT_EQ(originals.Peek(1)[0], 0);
   originals.Put(1, vector);
   EXPECT_EQ(originals.Peek(1)[0], 1);
