@@ -66,7 +66,7 @@ TEST_F(Contract, UsageFollowsTheData) {
   constexpr uint64_t kBytes = 5 << 20;
   ASSERT_EQ(Put(1, RandomRows(1'024, kBytes / 1'024 / sizeof(float), 1)), kOk);
   const StoreUsage usage = store_->Usage();
-  EXPECT_NEAR(usage.disk_bytes - empty.disk_bytes, kBytes, kBytes / 10);
+  EXPECT_NEAR(usage.disk_bytes - empty.disk_bytes, kBytes, 0.1 * kBytes);
   EXPECT_GE(usage.buffer_bytes, kBytes);
   EXPECT_GT(usage.reserved_disk_bytes, empty.reserved_disk_bytes);
   EXPECT_EQ(usage.reserved_disk_bytes, std::filesystem::file_size(folder_ / "reserve"));
