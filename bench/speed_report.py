@@ -128,8 +128,8 @@ def credit_note(results: Results) -> list[str]:
         for name, speeds in result["speeds"].items():
             if speeds["credit_seconds"]:
                 credits.setdefault(PEERS[name].package, []).append(speeds["credit_seconds"] * 1e6)
-    ranges = (f"{name} {min(each):.0f} to {max(each):.0f} µs" for name, each in credits.items())
-    return [f"Taken off each query for its call: {', '.join(ranges)}."] if credits else []
+    most = (f"{name} {max(each):.0f} µs" for name, each in credits.items())
+    return [f"The most taken off a query for its call: {', '.join(most)}."] if credits else []
 
 
 def report(results: Results) -> Report:
