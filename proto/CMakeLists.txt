@@ -16,3 +16,13 @@ target_include_directories(sixhop_proto SYSTEM
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_compile_options(sixhop_proto PRIVATE -w)
 target_link_libraries(sixhop_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf)
+
+# The messages between a cluster's nodes, which clients do not need.
+set(peer sixhop/peer/v1/peer)
+add_custom_command(
+  OUTPUT ${peer}.pb.cc ${peer}.pb.h
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. ${peer}.proto
+  DEPENDS ${peer}.proto)
+add_library(sixhop_peer_proto ${peer}.pb.cc)
+target_compile_options(sixhop_peer_proto PRIVATE -w)
+target_link_libraries(sixhop_peer_proto PUBLIC sixhop_proto)

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/engine/export.h"
 #include "core/model/limits.h"
 #include "server/convert.h"
 #include "server/operations.h"
@@ -61,6 +62,20 @@ absl::Status Scroll(const CallContext& call, const v1::ScrollRequest& request,
   return absl::OkStatus();
 }
 
+absl::Status Export(const CallContext& call, const v1::ExportRequest& request,
+                    Writer<v1::ExportResponse> writer) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
+  SIXHOP_ASSIGN_OR_RETURN(const Projection projection,
+                          ReadProjection(request.vectors(), request.omit_payload(), kMaxPageBytes));
+  v1::ExportResponse response;
+  const auto send = [&](std::span<Point> page) {
+    response.Clear();
+    for (Point& point : page) WritePoint(point, request.vectors(), *response.add_points());
+    return writer.Write(response);
+  };
+  return ExportPoints(collection, request.filter(), projection, send, call.cancellation);
+}
+
 absl::Status Count(const CallContext& call, const v1::CountRequest& request,
                    v1::CountResponse& response) {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
@@ -96,6 +111,7 @@ Service PointService() {
               std::move(batch),
               Unary("Get", Lane::kRead, Access::kRead, &v1::GetRequest::collection, Get),
               Unary("Scroll", Lane::kRead, Access::kRead, &v1::ScrollRequest::collection, Scroll),
+              ServerStream("Export", Access::kRead, &v1::ExportRequest::collection, Export),
               Unary("Count", Lane::kRead, Access::kRead, &v1::CountRequest::collection, Count),
           }};
 }

@@ -53,6 +53,7 @@ void WriteDiagnostics(const Diagnostics& diagnostics, v1::Diagnostics& out) {
                            static_cast<double>(diagnostics.vector_count));
   }
   out.mutable_hops()->Add(diagnostics.hops.begin(), diagnostics.hops.end());
+  out.set_vector_count(diagnostics.vector_count);
   out.set_match_count(diagnostics.match_count);
   out.set_seconds(diagnostics.seconds);
   if (diagnostics.relative_contrast) out.set_relative_contrast(*diagnostics.relative_contrast);

@@ -29,6 +29,14 @@ std::string BigEndian(Number number) {
   return out;
 }
 
+template <class Number>
+absl::StatusOr<Number> FromBigEndian(const char* what, std::string_view bytes) {
+  const std::string little_endian(bytes.rbegin(), bytes.rend());
+  ByteReader reader(little_endian);
+  const auto number = reader.Read<Number>();
+  return reader.Finish(what, number);
+}
+
 }  // namespace
 
 std::string ShardPrefix(ShardId shard) { return BigEndian<uint64_t>(shard); }
@@ -48,6 +56,12 @@ std::string DroppedKey(ShardId shard) { return std::string(kDroppedPrefix) + Sha
 
 std::string ManifestKey(ShardId shard, Cache cache) {
   return 'm' + ShardPrefix(shard) + CacheCode(cache);
+}
+
+std::string ReceiptPrefix(ShardId shard) { return 't' + ShardPrefix(shard); }
+
+std::string ReceiptKey(ShardId shard, uint32_t place) {
+  return ReceiptPrefix(shard) + BigEndian(place);
 }
 
 std::string ReservedKey(ShardId shard) { return std::string(kReservedPrefix) + ShardPrefix(shard); }
@@ -115,10 +129,11 @@ absl::StatusOr<uint64_t> DecodeRow(std::string_view bytes, std::vector<float>& v
 }
 
 absl::StatusOr<ShardId> DecodeShard(std::string_view shard_prefix) {
-  const std::string little_endian(shard_prefix.rbegin(), shard_prefix.rend());
-  ByteReader reader(little_endian);
-  const auto shard = reader.Read<ShardId>();
-  return reader.Finish("shard number", shard);
+  return FromBigEndian<ShardId>("shard number", shard_prefix);
+}
+
+absl::StatusOr<uint32_t> DecodeReceiptPlace(std::string_view key_after_prefix) {
+  return FromBigEndian<uint32_t>("receipt's key", key_after_prefix);
 }
 
 }  // namespace sixhop::storage::codec

@@ -26,11 +26,14 @@ inline constexpr std::string_view kAliasesKey = "a";
 inline constexpr std::string_view kCollectionPrefix = "c";
 inline constexpr std::string_view kDroppedPrefix = "d";
 inline constexpr std::string_view kNextShardKey = "n";
+inline constexpr std::string_view kMembershipKey = "p";
 inline constexpr std::string_view kReservedPrefix = "r";
 inline constexpr std::string_view kStatePrefix = "s";
 std::string CollectionKey(ShardId shard);
 std::string DroppedKey(ShardId shard);
 std::string ManifestKey(ShardId shard, Cache cache);
+std::string ReceiptPrefix(ShardId shard);
+std::string ReceiptKey(ShardId shard, uint32_t place);
 std::string ReservedKey(ShardId shard);
 std::string StateKey(ShardId shard);
 
@@ -54,6 +57,7 @@ std::array<char, 8> EncodeRowHeader(uint64_t version);
 
 // Each returns DATA_LOSS for bytes that its encoder cannot have written.
 absl::StatusOr<ShardId> DecodeShard(std::string_view shard_prefix);
+absl::StatusOr<uint32_t> DecodeReceiptPlace(std::string_view key_after_prefix);
 absl::StatusOr<Aliases> DecodeAliases(std::string_view bytes);
 absl::StatusOr<CacheManifest> DecodeManifest(std::string_view bytes);
 // Returns the row's version, and replaces `vector`.

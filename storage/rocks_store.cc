@@ -92,6 +92,8 @@ class RocksStore final : public Store {
     SIXHOP_ASSIGN_OR_RETURN(catalog.aliases, codec::DecodeAliases(aliases.value_or("")));
     SIXHOP_ASSIGN_OR_RETURN(catalog.next_shard, ReadNextShard(*database));
     SIXHOP_ASSIGN_OR_RETURN(catalog.reserved, ReadMarks(database, codec::kReservedPrefix));
+    SIXHOP_ASSIGN_OR_RETURN(const auto membership, database->ReadMeta(codec::kMembershipKey));
+    catalog.membership = membership.value_or("");
     return catalog;
   }
 
@@ -109,6 +111,7 @@ class RocksStore final : public Store {
       batch.Put(codec::CollectionKey(change.put->shard), EncodeConfig(change.put->config));
     }
     if (change.aliases) batch.Put(codec::kAliasesKey, codec::EncodeAliases(*change.aliases));
+    if (change.membership) batch.Put(codec::kMembershipKey, *change.membership);
     // The engine follows a change that failed with one that undoes it, and that must find room too.
     reserve_->BeforeFreeing(batch.GetDataSize());
     return change.drop ? CommitWithDrop(*change.drop, database, batch) : database->Write(batch);
@@ -123,6 +126,9 @@ class RocksStore final : public Store {
       key.resize(prefix_bytes);
       key += row.id;
       SIXHOP_RETURN_IF_ERROR(FromRocks(AddRow(*database, key, row, batch)));
+    }
+    for (const StoredReceipt& receipt : change.receipts) {
+      batch.Put(codec::ReceiptKey(shard, receipt.place), receipt.bytes);
     }
     batch.Put(codec::StateKey(shard), EncodeState(change.state));
     if (std::ranges::all_of(change.rows, IsDelete)) {
@@ -177,6 +183,10 @@ class RocksStore final : public Store {
     for (const Family family : {Family::kRows, Family::kPayloads}) {
       batch.DeleteRange(database->handle(family), prefix, codec::PrefixEnd(prefix));
     }
+    const std::string receipts = codec::ReceiptPrefix(shard);
+    SIXHOP_ASSIGN_OR_RETURN(const bool has_receipts,
+                            Cursor(database, Family::kMeta, receipts).Next());
+    if (has_receipts) batch.DeleteRange(receipts, codec::PrefixEnd(receipts));
     absl::Status status =
         caches_.Drop(shard, batch, [&] { return views_.Write(shard, database, batch, nullptr); });
     reclaimer_->NoteDrop();

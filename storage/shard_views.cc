@@ -109,6 +109,16 @@ class ShardViews::View final : public ShardSnapshot {
     return payload_waits ? MissingRow(payloads.key()) : absl::OkStatus();
   }
 
+  absl::Status ScanReceipts(const ReceiptVisitor& visit) const override {
+    Cursor cursor = Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
+      return Cursor(database, Family::kMeta, codec::ReceiptPrefix(shard_), snapshot);
+    });
+    return cursor.Visit([&](std::string_view key, std::string_view bytes) {
+      SIXHOP_ASSIGN_OR_RETURN(const uint32_t place, codec::DecodeReceiptPlace(key));
+      return visit(place, bytes);
+    });
+  }
+
   absl::StatusOr<std::vector<std::string>> ReadPayloads(
       std::span<const std::string_view> ids) const override {
     size_t key_bytes = 0;

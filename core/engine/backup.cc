@@ -65,6 +65,8 @@ absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
     return writer.AddPoint(point);
   }));
   SIXHOP_RETURN_IF_ERROR(audit.Finish(state));
+  SIXHOP_RETURN_IF_ERROR(stored->ScanReceipts(
+      [&](uint32_t place, std::string_view bytes) { return writer.AddReceipt(place, bytes); }));
   return writer.AddFrame(FrameKind::kEnd, EncodeState(state));
 }
 
@@ -91,6 +93,11 @@ absl::Status FillShard(BackupReader& reader, Store& store, ShardId shard,
           {RowChange::Kind::kPut, point.id, point.version, point.vector, point.payload});
     }
     SIXHOP_RETURN_IF_ERROR(store.Commit(shard, change));
+  }
+  while (true) {
+    SIXHOP_ASSIGN_OR_RETURN(std::vector<StoredReceipt> receipts, reader.ReadReceipts());
+    if (receipts.empty()) break;
+    SIXHOP_RETURN_IF_ERROR(store.Commit(shard, {.receipts = std::move(receipts)}));
   }
   SIXHOP_ASSIGN_OR_RETURN(const ShardState state, reader.ReadEnd());
   return store.Commit(shard, {.state = state});

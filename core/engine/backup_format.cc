@@ -19,7 +19,7 @@ constexpr size_t kPreambleBytes = kMagic.size() + sizeof(kBackupVersion);
 constexpr size_t kFrameHeaderBytes = sizeof(FrameKind) + sizeof(uint32_t);
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
 // A restore syncs once for each frame of points.
-constexpr size_t kPointFrameBytes = size_t{4} << 20;
+constexpr size_t kGatheredFrameBytes = size_t{4} << 20;
 // Leaves room for every write that can follow.
 constexpr uint64_t kMaxCounter = uint64_t{1} << 62;
 
@@ -41,23 +41,45 @@ absl::Status AsDamage(const absl::Status& status) {
 }  // namespace
 
 absl::Status BackupWriter::AddFrame(FrameKind kind, std::string_view body) {
-  SIXHOP_RETURN_IF_ERROR(WritePoints());
+  SIXHOP_RETURN_IF_ERROR(WriteGathered());
   return Write(kind, body);
 }
 
-absl::Status BackupWriter::AddPoint(const StoredPoint& point) {
-  AppendText(points_, point.id);
-  AppendNumber(points_, point.version);
-  AppendText(points_,
-             {reinterpret_cast<const char*>(point.vector.data()), point.vector.size_bytes()});
-  AppendText(points_, point.payload);
-  return points_.size() < kPointFrameBytes ? absl::OkStatus() : WritePoints();
+absl::Status BackupWriter::AddLayout(const Layout& layout) {
+  std::string body;
+  AppendNumber(body, layout.shards);
+  AppendNumber(body, layout.replicas);
+  return AddFrame(FrameKind::kLayout, body);
 }
 
-absl::Status BackupWriter::WritePoints() {
-  if (points_.empty()) return absl::OkStatus();
-  absl::Status status = Write(FrameKind::kPoints, points_);
-  points_.clear();
+absl::Status BackupWriter::AddPoint(const StoredPoint& point) {
+  SIXHOP_RETURN_IF_ERROR(Gather(FrameKind::kPoints));
+  AppendText(gathered_, point.id);
+  AppendNumber(gathered_, point.version);
+  AppendText(gathered_,
+             {reinterpret_cast<const char*>(point.vector.data()), point.vector.size_bytes()});
+  AppendText(gathered_, point.payload);
+  return absl::OkStatus();
+}
+
+absl::Status BackupWriter::AddReceipt(uint32_t place, std::string_view bytes) {
+  SIXHOP_RETURN_IF_ERROR(Gather(FrameKind::kReceipt));
+  AppendNumber(gathered_, place);
+  AppendText(gathered_, bytes);
+  return absl::OkStatus();
+}
+
+absl::Status BackupWriter::Gather(FrameKind kind) {
+  if (kind == gathered_kind_ && gathered_.size() < kGatheredFrameBytes) return absl::OkStatus();
+  absl::Status status = WriteGathered();
+  gathered_kind_ = kind;
+  return status;
+}
+
+absl::Status BackupWriter::WriteGathered() {
+  if (gathered_.empty()) return absl::OkStatus();
+  absl::Status status = Write(gathered_kind_, gathered_);
+  gathered_.clear();
   return status;
 }
 
@@ -81,6 +103,12 @@ absl::StatusOr<CollectionConfig> BackupReader::ReadConfig() {
   absl::StatusOr<CollectionConfig> config = DecodeConfig(body);
   SIXHOP_RETURN_IF_ERROR(AsDamage(config.ok() ? ValidateConfig(*config) : config.status()));
   audit_.emplace(*config);
+  SIXHOP_ASSIGN_OR_RETURN(const auto layout, ReadFrame(FrameKind::kLayout));
+  if (layout) {
+    ByteReader reader(*layout);
+    layout_ = {reader.Read<uint32_t>(), reader.Read<uint32_t>()};
+    SIXHOP_RETURN_IF_ERROR(AsDamage(reader.Finish("layout", true).status()));
+  }
   return config;
 }
 
@@ -120,6 +148,17 @@ absl::StatusOr<std::span<const StoredPoint>> BackupReader::ReadPoints() {
   }
   if (audit_->count() > kMaxShardPoints) return Damaged("it holds too many points");
   return points_;
+}
+
+absl::StatusOr<std::vector<StoredReceipt>> BackupReader::ReadReceipts() {
+  SIXHOP_ASSIGN_OR_RETURN(const auto body, ReadFrame(FrameKind::kReceipt));
+  std::vector<StoredReceipt> receipts;
+  ByteReader reader(body.value_or(""));
+  while (reader.more()) {
+    receipts.push_back({reader.Read<uint32_t>(), std::string(reader.ReadText())});
+  }
+  if (!reader.valid()) return Damaged("a receipt is malformed");
+  return receipts;
 }
 
 absl::StatusOr<ShardState> BackupReader::ReadEnd() {

@@ -22,9 +22,11 @@ inline constexpr size_t kMaxBackupFrameBytes = size_t{8} << 20;
 // In the order in which they come.
 enum class FrameKind : char {
   kConfig = 'C',
+  kLayout = 'L',  // Only from a cluster.
   kGraph = 'G',
   kIndexedField = 'F',
   kPoints = 'P',
+  kReceipt = 'R',  // Only from one replica to another.
   kEnd = 'E',
 };
 
@@ -36,17 +38,21 @@ class BackupWriter {
   explicit BackupWriter(Sink sink) : sink_(std::move(sink)) {}
 
   absl::Status AddFrame(FrameKind kind, std::string_view body);
-  // Gathers points, and writes them as a frame when they are enough or another frame follows.
+  absl::Status AddLayout(const Layout& layout);
+  // Both gather, and write a frame when there is enough or another kind follows.
   absl::Status AddPoint(const StoredPoint& point);
+  absl::Status AddReceipt(uint32_t place, std::string_view bytes);
 
  private:
   absl::Status Write(FrameKind kind, std::string_view body);
-  absl::Status WritePoints();
+  absl::Status Gather(FrameKind kind);
+  absl::Status WriteGathered();
 
   Sink sink_;
   bool begun_ = false;
   std::string frame_;
-  std::string points_;
+  FrameKind gathered_kind_ = FrameKind::kPoints;
+  std::string gathered_;
   uint64_t checksum_ = 0;
 };
 
@@ -61,10 +67,14 @@ class BackupReader {
   explicit BackupReader(const Store::ChunkSource& next) : next_(next) {}
 
   absl::StatusOr<CollectionConfig> ReadConfig();
+  // Known after ReadConfig.
+  const std::optional<Layout>& layout() const { return layout_; }
   // The next chunk of a cache, or no bytes after its last.
   absl::StatusOr<std::string> ReadChunk(FrameKind kind);
   // The next points, which stay valid until the next call, or none after the last.
   absl::StatusOr<std::span<const StoredPoint>> ReadPoints();
+  // The next receipts, or none after the last.
+  absl::StatusOr<std::vector<StoredReceipt>> ReadReceipts();
   absl::StatusOr<ShardState> ReadEnd();
 
  private:
@@ -82,6 +92,7 @@ class BackupReader {
   bool ended_ = false;
   uint64_t checksum_ = 0;
 
+  std::optional<Layout> layout_;
   std::optional<PointAudit> audit_;
   std::vector<uint64_t> versions_;
   std::vector<StoredPoint> points_;

@@ -8,6 +8,7 @@
 #include "core/engine/backup.h"
 #include "core/engine/shard.h"
 #include "core/lsh/edge_sketches.h"
+#include "core/model/names.h"
 #include "core/model/validate.h"
 #include "core/simd/kernels.h"
 
@@ -49,28 +50,16 @@ struct Engine::Parts {
 
   // Requires one of the two mutexes.
   absl::StatusOr<std::shared_ptr<Shard>> Find(std::string_view name) const {
-    if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
-    if (const auto alias = aliases.find(name); alias != aliases.end())
-      return by_id.at(alias->second);
-    SIXHOP_RETURN_IF_ERROR(ValidateName("collection", name));
-    return absl::NotFoundError("collection " + Quote(name) + " does not exist");
+    SIXHOP_ASSIGN_OR_RETURN(const ShardId id, table.Find(name));
+    return by_id.at(id);
   }
 
   // Holds no lock while the shard may make it wait.
   CollectionInfo Describe(Shard& shard) const {
     CollectionInfo info = shard.Describe();
     const std::shared_lock lock(names_mutex);
-    for (const auto& [alias, id] : aliases) {
-      if (id == shard.id()) info.aliases.push_back(alias);
-    }
+    info.aliases = table.AliasesOf(shard.id());
     return info;
-  }
-
-  // Requires one of the two mutexes.
-  absl::Status CheckUnused(std::string_view name) const {
-    if (!Find(name).ok()) return absl::OkStatus();
-    const std::string kind = aliases.contains(name) ? "alias " : "collection ";
-    return absl::AlreadyExistsError(kind + Quote(name) + " exists; use another name");
   }
 
   std::shared_ptr<Shard> Start(CollectionRecord record, bool is_new) {
@@ -81,7 +70,8 @@ struct Engine::Parts {
 
   void Add(const std::shared_ptr<Shard>& shard) {
     const std::lock_guard lock(names_mutex);
-    by_name[shard->initial_config().name] = by_id[shard->id()] = shard;
+    table.names[shard->initial_config().name] = shard->id();
+    by_id[shard->id()] = shard;
   }
 
   // A failed change may have been stored. Before the next one, this makes the store agree with
@@ -103,7 +93,7 @@ struct Engine::Parts {
 
   absl::StatusOr<ShardId> Reserve(std::string_view name) {
     const std::lock_guard lock(catalog_mutex);
-    SIXHOP_RETURN_IF_ERROR(CheckUnused(name));
+    SIXHOP_RETURN_IF_ERROR(table.CheckUnused(name));
     const ShardId id = next_shard++;
     SIXHOP_RETURN_IF_ERROR(Commit({.reserve = id}, {.drop = id}));
     return id;
@@ -126,7 +116,7 @@ struct Engine::Parts {
     absl::Cleanup close = [&] { shard->Close(); };
     SIXHOP_RETURN_IF_ERROR(shard->WaitReady(cancellation));
     const std::lock_guard lock(catalog_mutex);
-    SIXHOP_RETURN_IF_ERROR(CheckUnused(record.config.name));
+    SIXHOP_RETURN_IF_ERROR(table.CheckUnused(record.config.name));
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
     SIXHOP_RETURN_IF_ERROR(Commit({.put = record}, {.drop = record.shard}));
     std::move(close).Cancel();
@@ -148,12 +138,12 @@ struct Engine::Parts {
   std::mutex catalog_mutex;  // Held for the whole of a change, across its sync.
   ShardId next_shard = 1;
   std::optional<CatalogChange> unsettled;
+  std::string membership;
 
   // Changing these takes both mutexes.
   mutable FairSharedMutex names_mutex;
-  std::map<std::string, std::shared_ptr<Shard>, std::less<>> by_name;
+  NameTable table;
   std::map<ShardId, std::shared_ptr<Shard>> by_id;
-  Aliases aliases;
 };
 
 Engine::Engine(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -168,7 +158,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(Store& store, EngineOptions
   }
   auto parts = std::make_unique<Parts>(store, std::move(options));
   parts->next_shard = catalog.next_shard;
-  parts->aliases = std::move(catalog.aliases);
+  parts->table.aliases = std::move(catalog.aliases);
+  parts->membership = std::move(catalog.membership);
   for (auto& [size, record] : by_size) {
     parts->Add(parts->Start(std::move(record), /*is_new=*/false));
   }
@@ -184,8 +175,8 @@ Engine::~Engine() {
 absl::Status Engine::Close() {
   absl::Status status = parts_->Settle();
   for (const auto& [id, shard] : parts_->by_id) shard->Stop();
-  for (const auto& [name, shard] : parts_->by_name) {
-    status.Update(Annotate(shard->SaveGraph(), "collection " + Quote(name)));
+  for (const auto& [name, id] : parts_->table.names) {
+    status.Update(Annotate(parts_->by_id.at(id)->SaveGraph(), "collection " + Quote(name)));
   }
   return status;
 }
@@ -193,7 +184,7 @@ absl::Status Engine::Close() {
 absl::StatusOr<CollectionInfo> Engine::Create(const CollectionConfig& config) {
   SIXHOP_RETURN_IF_ERROR(ValidateConfig(config));
   const std::lock_guard lock(parts_->catalog_mutex);
-  SIXHOP_RETURN_IF_ERROR(parts_->CheckUnused(config.name));
+  SIXHOP_RETURN_IF_ERROR(parts_->table.CheckUnused(config.name));
   const CollectionRecord record = {parts_->next_shard++, config};
   SIXHOP_RETURN_IF_ERROR(parts_->Commit({.put = record}, {.drop = record.shard}));
   parts_->Add(parts_->Start(record, /*is_new=*/true));
@@ -239,52 +230,35 @@ absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const Optio
 absl::Status Engine::Drop(std::string_view name) {
   const std::lock_guard lock(parts_->catalog_mutex);
   SIXHOP_RETURN_IF_ERROR(parts_->Settle());
-  SIXHOP_ASSIGN_OR_RETURN(const std::shared_ptr<Shard> shard, parts_->Find(name));
-  if (const std::string& own = shard->initial_config().name; own != name) {
-    return absl::InvalidArgumentError("name " + Quote(name) + " is an alias; drop its collection " +
-                                      Quote(own) + ", or remove the alias");
-  }
-  {
-    const std::lock_guard names_lock(parts_->names_mutex);
-    parts_->by_name.erase(shard->initial_config().name);
-    parts_->by_id.erase(shard->id());
-    std::erase_if(parts_->aliases, [&](const auto& alias) { return alias.second == shard->id(); });
-  }
+  std::unique_lock names_lock(parts_->names_mutex);
+  SIXHOP_ASSIGN_OR_RETURN(const ShardId id, parts_->table.Remove(name));
+  const std::shared_ptr<Shard> shard = std::move(parts_->by_id.extract(id).mapped());
+  names_lock.unlock();
   shard->Close();
-  const CatalogChange change = {.drop = shard->id(), .aliases = parts_->aliases};
+  const CatalogChange change = {.drop = id, .aliases = parts_->table.aliases};
   return parts_->Commit(change, change);
 }
 
 absl::Status Engine::UpdateAliases(std::span<const AliasChange> changes) {
   const std::lock_guard lock(parts_->catalog_mutex);
-  Aliases aliases = parts_->aliases;
-  const auto apply = [&](const AliasChange& change) -> absl::Status {
-    SIXHOP_RETURN_IF_ERROR(ValidateName("alias", change.alias));
-    if (change.collection.empty()) {
-      if (aliases.erase(change.alias) > 0) return absl::OkStatus();
-      return absl::NotFoundError("alias " + Quote(change.alias) + " does not exist");
-    }
-    if (parts_->by_name.contains(change.alias)) {
-      return absl::AlreadyExistsError("alias " + Quote(change.alias) +
-                                      " is a collection's name; use another");
-    }
-    if (const auto alias = aliases.find(change.collection); alias != aliases.end()) {
-      aliases[change.alias] = alias->second;
-      return absl::OkStatus();
-    }
-    const auto found = parts_->by_name.find(change.collection);
-    if (found == parts_->by_name.end()) {
-      return absl::NotFoundError("collection " + Quote(change.collection) + " does not exist");
-    }
-    aliases[change.alias] = found->second->id();
-    return absl::OkStatus();
-  };
-  for (size_t row = 0; row < changes.size(); ++row) {
-    SIXHOP_RETURN_IF_ERROR(Annotate(apply(changes[row]), "changes, row " + std::to_string(row)));
-  }
-  SIXHOP_RETURN_IF_ERROR(parts_->Commit({.aliases = aliases}, {.aliases = parts_->aliases}));
+  NameTable& table = parts_->table;
+  SIXHOP_ASSIGN_OR_RETURN(Aliases aliases, table.ChangedAliases(changes));
+  SIXHOP_RETURN_IF_ERROR(parts_->Commit({.aliases = aliases}, {.aliases = table.aliases}));
   const std::lock_guard names_lock(parts_->names_mutex);
-  parts_->aliases = std::move(aliases);
+  table.aliases = std::move(aliases);
+  return absl::OkStatus();
+}
+
+std::string Engine::Membership() const {
+  const std::lock_guard lock(parts_->catalog_mutex);
+  return parts_->membership;
+}
+
+absl::Status Engine::SetMembership(std::string membership) {
+  const std::lock_guard lock(parts_->catalog_mutex);
+  SIXHOP_RETURN_IF_ERROR(
+      parts_->Commit({.membership = membership}, {.membership = parts_->membership}));
+  parts_->membership = std::move(membership);
   return absl::OkStatus();
 }
 
@@ -304,9 +278,9 @@ absl::StatusOr<CollectionInfo> Engine::Describe(std::string_view name) const {
 std::vector<CollectionInfo> Engine::List(std::string_view after, size_t limit) const {
   std::vector<std::shared_ptr<Shard>> shards;
   std::shared_lock lock(parts_->names_mutex);
-  for (auto it = parts_->by_name.upper_bound(after);
-       it != parts_->by_name.end() && shards.size() < limit; ++it) {
-    shards.push_back(it->second);
+  for (auto it = parts_->table.names.upper_bound(after);
+       it != parts_->table.names.end() && shards.size() < limit; ++it) {
+    shards.push_back(parts_->by_id.at(it->second));
   }
   lock.unlock();
   std::vector<CollectionInfo> page;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +39,10 @@ class Engine {
   // BackupReader lists the errors of a backup. No other call waits for this one.
   absl::StatusOr<CollectionInfo> Restore(std::string_view name, const Store::ChunkSource& next,
                                          const Cancellation& cancellation = {});
+
+  // Catalog::membership, which the engine keeps for a cluster's node and does not read.
+  std::string Membership() const;
+  absl::Status SetMembership(std::string membership);
 
   absl::StatusOr<Collection> Find(std::string_view name) const;
   absl::StatusOr<CollectionInfo> Describe(std::string_view name) const;

@@ -181,20 +181,30 @@ absl::Status Shard::WaitIndexed(const Cancellation& cancellation) {
   return Wait(lock, cancellation, [&] { return caught_up_; });
 }
 
-absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> operations,
-                                                   const Cancellation& cancellation) {
+absl::Status Shard::Throttle(size_t vectors, const Cancellation& cancellation) {
   const auto has_room = [&] {
     const std::shared_ptr<const View> view = memory_.view();
     return !view->wants_graph() ||
            view->pending.size() <= view->PendingLimit(context_.engine_options.max_pending_vectors);
   };
-  if (!has_room()) {
-    const Clock::time_point limit = Clock::now() + UpsertCount(operations) * kMaxDelayPerVector;
-    std::unique_lock lock(mutex_);
-    SIXHOP_RETURN_IF_ERROR(
-        Wait(lock, cancellation, [&] { return Clock::now() >= limit || has_room(); }));
-  }
+  if (has_room()) return absl::OkStatus();
+  const Clock::time_point limit = Clock::now() + vectors * kMaxDelayPerVector;
+  std::unique_lock lock(mutex_);
+  return Wait(lock, cancellation, [&] { return Clock::now() >= limit || has_room(); });
+}
+
+absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> operations,
+                                                   const Cancellation& cancellation) {
+  SIXHOP_RETURN_IF_ERROR(Throttle(UpsertCount(operations), cancellation));
   return writer_.Write(operations, cancellation);
+}
+
+absl::Status Shard::Replay(std::span<const std::span<const Operation>> writes,
+                           const MakeReceipts& make_receipts, const Cancellation& cancellation) {
+  size_t vectors = 0;
+  for (const std::span<const Operation> operations : writes) vectors += UpsertCount(operations);
+  SIXHOP_RETURN_IF_ERROR(Throttle(vectors, cancellation));
+  return writer_.Replay(writes, make_receipts, cancellation);
 }
 
 void Shard::SetOptions(const CollectionOptions& options) {

@@ -47,15 +47,18 @@ class Shard : public std::enable_shared_from_this<Shard> {
   absl::Status WaitReady(const Cancellation& cancellation);
   absl::Status WaitIndexed(const Cancellation& cancellation);
 
-  // Slows down while too many vectors are pending.
+  // Both slow down while too many vectors are pending.
   absl::StatusOr<std::vector<uint64_t>> Write(std::span<const Operation> operations,
                                               const Cancellation& cancellation);
+  absl::Status Replay(std::span<const std::span<const Operation>> writes,
+                      const MakeReceipts& make_receipts, const Cancellation& cancellation);
   void SetOptions(const CollectionOptions& options);
   void RequestRebuild();
   // Without the aliases.
   CollectionInfo Describe();
 
  private:
+  absl::Status Throttle(size_t vectors, const Cancellation& cancellation);
   // Notes that there is work, after `edit` has changed the requests.
   template <class Edit>
   void Wake(Edit edit);

@@ -1,11 +1,13 @@
 #include "core/engine/staging.h"
 
 #include <algorithm>
+#include <cstring>
 #include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "core/model/limits.h"
 #include "core/model/payload.h"
+#include "core/model/validate.h"
 
 namespace sixhop {
 namespace {
@@ -20,16 +22,50 @@ void SortUnique(std::vector<T>& values) {
   values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
-}  // namespace
+absl::StatusOr<std::optional<Filter>> Check(const Operation& operation, uint32_t dimension,
+                                            Metric metric) {
+  SIXHOP_RETURN_IF_ERROR(ValidateOperation(operation, dimension, metric));
+  const Selector* selector = SelectorOf(operation);
+  if (selector == nullptr) return std::nullopt;
+  SIXHOP_ASSIGN_OR_RETURN(std::optional<Filter> filter, ParseFilter(selector->filter));
+  if (filter && selector->all) {
+    return absl::InvalidArgumentError("filter is set together with all; use one of them");
+  }
+  if (!filter && !selector->filter.empty() && !selector->all) {
+    return absl::InvalidArgumentError(
+        "filter has no condition, so it matches every point; set all if you mean that");
+  }
+  return filter;
+}
 
+// In a write of several operations, says which of them failed.
 absl::Status InOperation(const absl::Status& status, size_t index, size_t count) {
   return count > 1 && !status.ok() ? Annotate(status, absl::StrCat("operation ", index)) : status;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::optional<Filter>>> CheckWrite(std::span<const Operation> operations,
+                                                              uint32_t dimension, Metric metric) {
+  if (operations.size() > kMaxBatchOperations) {
+    return absl::InvalidArgumentError(absl::StrCat("operations has ", operations.size(),
+                                                   " entries; use at most ", kMaxBatchOperations));
+  }
+  std::vector<std::optional<Filter>> filters;
+  for (size_t i = 0; i < operations.size(); ++i) {
+    absl::StatusOr<std::optional<Filter>> filter = Check(operations[i], dimension, metric);
+    SIXHOP_RETURN_IF_ERROR(InOperation(filter.status(), i, operations.size()));
+    filters.push_back(*std::move(filter));
+  }
+  return filters;
 }
 
 absl::StatusOr<std::vector<uint64_t>> Staging::Add(const WriteRequest& request) {
   undo_.clear();
   first_entry_ = entries_.size();
+  earlier_operations_ = operation_;
   patched_bytes_ = 0;
+  const uint64_t version_before = last_version_;
   const size_t first_patched = patched_.size();
   std::vector<uint64_t> changed;
   for (size_t i = 0; i < request.operations.size(); ++i) {
@@ -45,6 +81,7 @@ absl::StatusOr<std::vector<uint64_t>> Staging::Add(const WriteRequest& request) 
     }
     for (; entries_.size() > first_entry_; entries_.pop_back()) index_of_.erase(entries_.back().id);
     patched_.resize(first_patched);
+    last_version_ = version_before;
     return InOperation(count.status(), i, request.operations.size());
   }
   return changed;
@@ -70,8 +107,9 @@ absl::StatusOr<uint64_t> Staging::Resolve(const Operation& operation,
 
 absl::StatusOr<uint64_t> Staging::Store(const Upsert& upsert) {
   uint64_t count = 0;
-  for (size_t row = 0; row < upsert.points.size(); ++row) {
-    const PointInput& point = upsert.points[row];
+  for (size_t i = 0; i < upsert.points.size(); ++i) {
+    const PointInput& point = upsert.points[i];
+    const size_t row = upsert.rows.empty() ? i : upsert.rows[i];
     const auto found = index_of_.find(point.id);
     const bool staged = found != index_of_.end();
     const Slot old_slot = staged ? kNoSlot : memory_.contents().ids.Find(point.id);
@@ -89,12 +127,31 @@ absl::StatusOr<uint64_t> Staging::Store(const Upsert& upsert) {
       }
       ++count;
     }
+    // A point that this very request has deleted can come back with its node.
+    const bool has_row = staged ? entries_[found->second].exists ||
+                                      entries_[found->second].operation > earlier_operations_
+                                : old_slot != kNoSlot;
     Entry& entry = staged ? Edit(found->second) : Stage(point.id, old_slot);
+    if (!has_row || !HasVector(entry, point.vector)) {
+      entry.vector = point.vector;
+      entry.version = ++last_version_;
+    }
     entry.exists = true;
-    entry.vector = point.vector;
     entry.payload = point.payload;
   }
   return count;
+}
+
+bool Staging::HasVector(const Entry& entry, std::span<const float> vector) const {
+  const Contents& contents = memory_.contents();
+  thread_local std::vector<float> buffer;
+  std::span<const float> own = entry.vector.value_or(std::span<const float>());
+  if (!entry.vector && contents.searchable.Test(entry.old_slot)) {
+    own = contents.vectors.original(entry.old_slot, buffer);
+    if (!contents.vectors.status().ok()) return false;
+  }
+  return own.size() == vector.size() &&
+         (own.empty() || std::memcmp(own.data(), vector.data(), own.size_bytes()) == 0);
 }
 
 absl::Status Staging::Patch(Selected selected, std::string_view patch,

@@ -20,12 +20,16 @@ struct WriteRequest {
   const Cancellation& cancellation;
 };
 
-// In a write of several operations, says which of them failed.
-absl::Status InOperation(const absl::Status& status, size_t index, size_t count);
+// Checks the shape of a write, and returns WriteRequest::filters.
+absl::StatusOr<std::vector<std::optional<Filter>>> CheckWrite(std::span<const Operation> operations,
+                                                              uint32_t dimension, Metric metric);
 
 // Resolves writes into the final state of each point that they touch, with each operation seeing
 // those before it. It changes nothing itself. The caller holds write_mutex, and keeps the requests
 // alive, for as long as this lives.
+//
+// The rows and their versions depend on the requests and their order alone: not on slots, nor on
+// which requests share a Staging. That is what makes replicas agree.
 class Staging {
  public:
   struct Entry {
@@ -33,17 +37,22 @@ class Staging {
     Slot old_slot = kNoSlot;
     bool exists = false;
     std::optional<std::span<const float>> vector;  // Unset while it keeps the stored one.
+    uint64_t version = 0;                          // Of that vector.
     std::string_view payload;
     size_t operation = 0;  // The last one that changed it, counted from 1.
   };
 
   Staging(ShardMemory& memory, const Selecting& selecting)
-      : memory_(memory), selecting_(selecting), view_(memory.view()) {}
+      : memory_(memory),
+        selecting_(selecting),
+        view_(memory.view()),
+        last_version_(memory.contents().state.last_version) {}
 
   // Returns how many points each operation changes. A refused request leaves no trace.
   absl::StatusOr<std::vector<uint64_t>> Add(const WriteRequest& request);
 
   std::span<const Entry> entries() const { return entries_; }
+  uint64_t last_version() const { return last_version_; }
 
  private:
   // The points that an operation selects: staged ones by index, and the others by slot.
@@ -55,6 +64,7 @@ class Staging {
   absl::StatusOr<uint64_t> Resolve(const Operation& operation, const std::optional<Filter>& filter,
                                    const Cancellation& cancellation);
   absl::StatusOr<uint64_t> Store(const Upsert& upsert);
+  bool HasVector(const Entry& entry, std::span<const float> vector) const;
   absl::Status Patch(Selected selected, std::string_view patch, const Cancellation& cancellation);
   absl::StatusOr<Selected> Select(const Selector& selector, const std::optional<Filter>& filter,
                                   const Cancellation& cancellation);
@@ -74,6 +84,7 @@ class Staging {
   absl::flat_hash_map<std::string_view, size_t> index_of_;
   std::deque<std::string> patched_;
   size_t operation_ = 0;
+  uint64_t last_version_;
   // By index of entry, so that a batch of many filters reads each staged payload once.
   FieldIndexes staged_fields_;
   std::vector<size_t> unindexed_;
@@ -81,6 +92,7 @@ class Staging {
   // Of the current request.
   std::vector<std::pair<size_t, Entry>> undo_;
   size_t first_entry_ = 0;
+  size_t earlier_operations_ = 0;
   size_t patched_bytes_ = 0;
 };
 

@@ -1,12 +1,10 @@
 #include "core/engine/writer.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "core/engine/row_hash.h"
 #include "core/model/limits.h"
-#include "core/model/validate.h"
 
 namespace sixhop {
 namespace {
@@ -32,39 +30,13 @@ size_t GroupBytes(std::span<const Operation> operations) {
   return bytes;
 }
 
-absl::StatusOr<std::optional<Filter>> Check(const Operation& operation, const Codebook& codebook) {
-  SIXHOP_RETURN_IF_ERROR(ValidateOperation(operation, codebook.dimension(), codebook.metric()));
-  const Selector* selector = SelectorOf(operation);
-  if (selector == nullptr) return std::nullopt;
-  SIXHOP_ASSIGN_OR_RETURN(std::optional<Filter> filter, ParseFilter(selector->filter));
-  if (filter && selector->all) {
-    return absl::InvalidArgumentError("filter is set together with all; use one of them");
-  }
-  if (!filter && !selector->filter.empty() && !selector->all) {
-    return absl::InvalidArgumentError(
-        "filter has no condition, so it matches every point; set all if you mean that");
-  }
-  return filter;
-}
-
-bool KeepsVector(const Staging::Entry& entry, const Contents& contents) {
-  if (entry.old_slot == kNoSlot) return false;
-  if (!entry.vector) return true;
-  if (!contents.searchable.Test(entry.old_slot)) return entry.vector->empty();
-  thread_local std::vector<float> buffer;
-  return !entry.vector->empty() &&
-         std::memcmp(entry.vector->data(), contents.vectors.original(entry.old_slot, buffer).data(),
-                     entry.vector->size_bytes()) == 0 &&
-         contents.vectors.status().ok();
-}
-
 // The rows that change, and the state after them. New rows have no slot yet.
-Change Describe(std::span<const Staging::Entry> entries, const Contents& contents,
-                std::vector<SlotChange>& slots) {
+Change Describe(const Staging& staging, const Contents& contents, std::vector<SlotChange>& slots) {
   Change change = {.state = contents.state};
   ShardState& state = change.state;
   ++state.position;
-  for (const Staging::Entry& entry : entries) {
+  state.last_version = staging.last_version();
+  for (const Staging::Entry& entry : staging.entries()) {
     if (!entry.exists && entry.old_slot == kNoSlot) continue;
     RowChange& row = change.rows.emplace_back(RowChange{RowChange::Kind::kDelete, entry.id});
     SlotChange& slot = slots.emplace_back(SlotChange{.old_slot = entry.old_slot});
@@ -76,12 +48,12 @@ Change Describe(std::span<const Staging::Entry> entries, const Contents& content
       --state.row_count;
     }
     if (!entry.exists) continue;
-    if (KeepsVector(entry, contents)) {
+    if (!entry.vector) {
       row.kind = RowChange::Kind::kPutPayload;
       slot.new_slot = entry.old_slot;
     } else {
       row.kind = RowChange::Kind::kPut;
-      row.version = ++state.last_version;
+      row.version = entry.version;
       row.vector = *entry.vector;
       slot.has_vector = !row.vector.empty();
     }
@@ -97,17 +69,8 @@ Change Describe(std::span<const Staging::Entry> entries, const Contents& content
 
 absl::StatusOr<std::vector<uint64_t>> Writer::Write(std::span<const Operation> operations,
                                                     const Cancellation& cancellation) {
-  if (operations.size() > kMaxBatchOperations) {
-    return absl::InvalidArgumentError(absl::StrCat("operations has ", operations.size(),
-                                                   " entries; use at most ", kMaxBatchOperations));
-  }
   Queued self = {.request = {operations, {}, cancellation}};
-  const std::shared_ptr<const Codebook> codebook = memory_.view()->vectors.shared_codebook();
-  for (size_t i = 0; i < operations.size(); ++i) {
-    absl::StatusOr<std::optional<Filter>> filter = Check(operations[i], *codebook);
-    SIXHOP_RETURN_IF_ERROR(InOperation(filter.status(), i, operations.size()));
-    self.request.filters.push_back(*std::move(filter));
-  }
+  SIXHOP_ASSIGN_OR_RETURN(self.request.filters, Check(operations));
 
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&self);
@@ -133,23 +96,55 @@ absl::StatusOr<std::vector<uint64_t>> Writer::Write(std::span<const Operation> o
   return std::move(self.result);
 }
 
-absl::Status Writer::Lead(std::span<Queued* const> group) {
+absl::Status Writer::Replay(std::span<const std::span<const Operation>> writes,
+                            const MakeReceipts& make_receipts, const Cancellation& cancellation) {
   const std::lock_guard lock(memory_.write_mutex);
-  SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
-  if (unsettled_) SIXHOP_RETURN_IF_ERROR(Annotate(Settle(), "an earlier write failed"));
+  SIXHOP_RETURN_IF_ERROR(Begin());
   Staging staging(memory_, selecting_);
-  for (Queued* member : group) member->result = staging.Add(member->request);
-  return Commit(staging.entries());
+  std::vector<WriteOutcome> outcomes;
+  for (const std::span<const Operation> operations : writes) {
+    auto filters = Check(operations);
+    outcomes.push_back(filters.ok() ? staging.Add({operations, *std::move(filters), cancellation})
+                                    : filters.status());
+    const absl::Status& status = outcomes.back().status();
+    // Any other failure is this machine's own, and another replica would not have it.
+    if (!status.ok() && !absl::IsInvalidArgument(status) && !absl::IsAlreadyExists(status) &&
+        !absl::IsNotFound(status)) {
+      return status;
+    }
+  }
+  return Commit(staging, make_receipts(outcomes));
 }
 
-absl::Status Writer::Commit(std::span<const Staging::Entry> entries) {
+absl::StatusOr<std::vector<std::optional<Filter>>> Writer::Check(
+    std::span<const Operation> operations) const {
+  const std::shared_ptr<const Codebook> codebook = memory_.view()->vectors.shared_codebook();
+  return CheckWrite(operations, codebook->dimension(), codebook->metric());
+}
+
+absl::Status Writer::Begin() {
+  SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
+  return unsettled_ ? Annotate(Settle(), "an earlier write failed") : absl::OkStatus();
+}
+
+absl::Status Writer::Lead(std::span<Queued* const> group) {
+  const std::lock_guard lock(memory_.write_mutex);
+  SIXHOP_RETURN_IF_ERROR(Begin());
+  Staging staging(memory_, selecting_);
+  for (Queued* member : group) member->result = staging.Add(member->request);
+  return Commit(staging, {});
+}
+
+absl::Status Writer::Commit(const Staging& staging, std::vector<StoredReceipt> receipts) {
   Contents& contents = memory_.contents();
   Prepared prepared;
-  const Change change = Describe(entries, contents, prepared.slots);
-  if (change.rows.empty()) return absl::OkStatus();
+  Change change = Describe(staging, contents, prepared.slots);
+  change.receipts = std::move(receipts);
+  if (change.rows.empty() && change.receipts.empty()) return absl::OkStatus();
   prepared.state = change.state;
 
-  SIXHOP_RETURN_IF_ERROR(ReserveSlots(change.state.last_version - contents.state.last_version));
+  SIXHOP_RETURN_IF_ERROR(
+      ReserveSlots(std::ranges::count(change.rows, RowChange::Kind::kPut, &RowChange::kind)));
   for (size_t i = 0; i < change.rows.size(); ++i) {
     const RowChange& row = change.rows[i];
     if (row.kind != RowChange::Kind::kPut) continue;

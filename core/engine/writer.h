@@ -14,6 +14,10 @@
 
 namespace sixhop {
 
+// How many points each operation of a write has changed, or why the write was refused.
+using WriteOutcome = absl::StatusOr<std::vector<uint64_t>>;
+using MakeReceipts = std::function<std::vector<StoredReceipt>(std::span<const WriteOutcome>)>;
+
 // A shard's write path. Callers queue, and the first of them leads: it resolves the queued requests
 // in order, commits them under one sync, and publishes them at once. Thread-safe.
 class Writer {
@@ -31,10 +35,16 @@ class Writer {
   absl::StatusOr<std::vector<uint64_t>> Write(std::span<const Operation> operations,
                                               const Cancellation& cancellation);
 
+  // For a replica, in place of Write: applies writes that a log has put in order, and commits their
+  // receipts with them. It fails as a whole where another replica might not. Then the commit may
+  // have been stored, which the store shows once a later call, even without writes, succeeds.
+  absl::Status Replay(std::span<const std::span<const Operation>> writes,
+                      const MakeReceipts& make_receipts, const Cancellation& cancellation);
+
  private:
   struct Queued {
     WriteRequest request;
-    absl::StatusOr<std::vector<uint64_t>> result = absl::UnknownError("queued");
+    WriteOutcome result = absl::UnknownError("queued");
     bool done = false;
     std::condition_variable turn;
   };
@@ -46,8 +56,12 @@ class Writer {
     std::deque<std::string> owned_payloads;
   };
 
+  absl::StatusOr<std::vector<std::optional<Filter>>> Check(
+      std::span<const Operation> operations) const;
   absl::Status Lead(std::span<Queued* const> group);
-  absl::Status Commit(std::span<const Staging::Entry> entries);
+  // These require the memory's write_mutex.
+  absl::Status Begin();
+  absl::Status Commit(const Staging& staging, std::vector<StoredReceipt> receipts);
   absl::Status ReserveSlots(size_t count);
   void Publish(const Prepared& prepared);
   // Finds out whether the commit that failed was stored, and makes memory agree.

@@ -55,6 +55,14 @@ struct CollectionConfig {
   bool operator==(const CollectionConfig&) const = default;
 };
 
+// How a cluster spreads a collection.
+struct Layout {
+  uint32_t shards = 1;
+  uint32_t replicas = 2;
+
+  bool operator==(const Layout&) const = default;
+};
+
 struct AliasChange {
   std::string alias;
   std::string collection;  // Empty removes the alias.

@@ -19,6 +19,7 @@ inline constexpr size_t kMaxRequestBytes = size_t{64} << 20;
 inline constexpr size_t kMaxBatchOperations = 1'000;
 inline constexpr size_t kMaxBatchHits = 1'000'000;
 inline constexpr uint32_t kMaxScrollPoints = 10'000;
+inline constexpr uint32_t kMaxShards = 256;
 inline constexpr size_t kMaxShardPoints = size_t{1} << 30;
 // The patched payloads of one write, which a small patch can multiply by the collection's size.
 inline constexpr size_t kMaxPatchedBytes = size_t{1} << 30;

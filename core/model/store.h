@@ -34,6 +34,7 @@ struct Catalog {
   Aliases aliases;
   ShardId next_shard = 1;         // Above every shard that was ever put, dropped ones too.
   std::vector<ShardId> reserved;  // Those that were reserved, and neither put nor dropped since.
+  std::string membership;         // What a node of a cluster knows of it. Empty on one server.
 };
 
 // One atomic change to the catalog.
@@ -42,6 +43,7 @@ struct CatalogChange {
   std::optional<ShardId> drop;          // Removes the record and everything stored for the shard.
   std::optional<Aliases> aliases;       // Replaces all aliases.
   std::optional<ShardId> reserve;       // Lets a shard be filled before its record is put.
+  std::optional<std::string> membership;
 };
 
 // Stored in the same batch as the rows that it describes. All zero for a new shard.
@@ -69,10 +71,17 @@ struct RowChange {
   bool had_payload = false;  // Whether a payload is stored now, so that none is deleted in vain.
 };
 
+// What a replica remembers of one record of its log. It replaces the receipt in the same place.
+struct StoredReceipt {
+  uint32_t place = 0;
+  std::string bytes;
+};
+
 // One atomic change to a shard. Ids are distinct. Applying it depends on no clock or chance.
 struct Change {
   std::vector<RowChange> rows;
   ShardState state;
+  std::vector<StoredReceipt> receipts;
 };
 
 // A row and its payload. The views are valid during the call that they are passed to.
@@ -91,6 +100,7 @@ class ShardSnapshot {
                                                 std::span<const float> vector)>;
   using PayloadVisitor = std::function<absl::Status(std::string_view id, std::string_view payload)>;
   using PointVisitor = std::function<absl::Status(const StoredPoint& point)>;
+  using ReceiptVisitor = std::function<absl::Status(uint32_t place, std::string_view bytes)>;
 
   virtual ~ShardSnapshot() = default;
 
@@ -100,6 +110,7 @@ class ShardSnapshot {
   virtual absl::Status ScanPayloads(const PayloadVisitor& visit) const = 0;
   // Both at once. DATA_LOSS for a payload without a row.
   virtual absl::Status ScanPoints(const PointVisitor& visit) const = 0;
+  virtual absl::Status ScanReceipts(const ReceiptVisitor& visit) const = 0;
   // One payload for each id, empty where there is none.
   virtual absl::StatusOr<std::vector<std::string>> ReadPayloads(
       std::span<const std::string_view> ids) const = 0;

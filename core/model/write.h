@@ -1,6 +1,7 @@
 // Writes as users ask for them. The views borrow from the request for the length of the call.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -26,6 +27,8 @@ struct Selector {
 struct Upsert {
   std::vector<PointInput> points;
   UpsertMode mode = UpsertMode::kUpsert;
+  // If the points are a part of the request's, the row of each, for messages.
+  std::vector<uint32_t> rows;
 };
 
 struct UpdatePayload {

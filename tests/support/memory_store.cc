@@ -11,6 +11,7 @@ struct MemoryStore::Rows {
   ShardState state;
   SortedTable rows;
   SortedTable payloads;
+  SortedTable receipts;  // By place, in decimal.
 };
 
 class MemoryStore::RowsSnapshot : public ShardSnapshot {
@@ -41,6 +42,13 @@ class MemoryStore::RowsSnapshot : public ShardSnapshot {
       const auto* entry = rows_->payloads.Find(id);
       return visit({id, version, vector, entry != nullptr ? entry->payload : std::string_view()});
     });
+  }
+
+  absl::Status ScanReceipts(const ReceiptVisitor& visit) const override {
+    for (const auto& entry : rows_->receipts.Entries()) {
+      SIXHOP_RETURN_IF_ERROR(visit(std::stoul(entry->id), entry->payload));
+    }
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<std::string>> ReadPayloads(
@@ -84,6 +92,7 @@ absl::Status MemoryStore::CommitCatalog(const CatalogChange& change) {
       shards_.erase(*change.drop);
     }
     if (change.aliases) catalog_.aliases = *change.aliases;
+    if (change.membership) catalog_.membership = *change.membership;
   });
 }
 
@@ -238,12 +247,18 @@ void MemoryStore::ApplyChange(ShardId shard, const Change& change) {
                           .payload = std::string(row.payload)});
     }
   }
+  std::vector<SortedTable::Entry> receipts;
+  receipts.reserve(change.receipts.size());
+  for (const StoredReceipt& receipt : change.receipts) {
+    receipts.push_back({.id = std::to_string(receipt.place), .payload = receipt.bytes});
+  }
   // `old` outlives the lock, so that the runs merged away are freed outside it.
   const std::shared_ptr<const Rows> old = RowsOf(shard);
   auto next = std::make_shared<Rows>(*old);
   next->state = change.state;
   next->rows.Apply(std::move(rows));
   next->payloads.Apply(std::move(payloads));
+  next->receipts.Apply(std::move(receipts));
   const std::lock_guard lock(mutex_);
   shards_[shard].rows = std::move(next);
 }

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from sixhop.v1 import collection_pb2 as sixhop_dot_v1_dot_collection__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixhop/v1/admin.proto\x12\tsixhop.v1\x1a\x1asixhop/v1/collection.proto\"#\n\rBackupRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"4\n\x0e\x42\x61\x63kupResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x13\n\x0bpoint_count\x18\x02 \x01(\x04\"3\n\x0eRestoreRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\"<\n\x0fRestoreResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"#\n\rVerifyRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"h\n\x0eVerifyResponse\x12\x10\n\x08problems\x18\x01 \x03(\t\x12\x13\n\x0bpoint_count\x18\x02 \x01(\x04\x12\x14\n\x0clinked_count\x18\x03 \x01(\x04\x12\x19\n\x11\x66ield_index_count\x18\x04 \x01(\r\"\x16\n\x14GetServerInfoRequest\"\xb7\x01\n\x15GetServerInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x13\n\x0bsimd_target\x18\x02 \x01(\t\x12\x12\n\ndisk_bytes\x18\x03 \x01(\x04\x12\x17\n\x0f\x66ree_disk_bytes\x18\x04 \x01(\x04\x12\x1b\n\x13reserved_disk_bytes\x18\x05 \x01(\x04\x12\x14\n\x0c\x62uffer_bytes\x18\x06 \x01(\x04\x12\x18\n\x10max_buffer_bytes\x18\x07 \x01(\x04\x32\xb5\x02\n\x0c\x41\x64minService\x12\x44\n\x06\x42\x61\x63kup\x12\x18.sixhop.v1.BackupRequest\x1a\x19.sixhop.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12\x42\n\x07Restore\x12\x19.sixhop.v1.RestoreRequest\x1a\x1a.sixhop.v1.RestoreResponse(\x01\x12\x42\n\x06Verify\x12\x18.sixhop.v1.VerifyRequest\x1a\x19.sixhop.v1.VerifyResponse\"\x03\x90\x02\x01\x12W\n\rGetServerInfo\x12\x1f.sixhop.v1.GetServerInfoRequest\x1a .sixhop.v1.GetServerInfoResponse\"\x03\x90\x02\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixhop/v1/admin.proto\x12\tsixhop.v1\x1a\x1asixhop/v1/collection.proto\"#\n\rBackupRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"4\n\x0e\x42\x61\x63kupResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x13\n\x0bpoint_count\x18\x02 \x01(\x04\"w\n\x0eRestoreRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x13\n\x06shards\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x08replicas\x18\x04 \x01(\rH\x01\x88\x01\x01\x42\t\n\x07_shardsB\x0b\n\t_replicas\"<\n\x0fRestoreResponse\x12)\n\ncollection\x18\x01 \x01(\x0b\x32\x15.sixhop.v1.Collection\"#\n\rVerifyRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"h\n\x0eVerifyResponse\x12\x10\n\x08problems\x18\x01 \x03(\t\x12\x13\n\x0bpoint_count\x18\x02 \x01(\x04\x12\x14\n\x0clinked_count\x18\x03 \x01(\x04\x12\x19\n\x11\x66ield_index_count\x18\x04 \x01(\r\"\x16\n\x14GetServerInfoRequest\"\xc8\x01\n\x15GetServerInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x13\n\x0bsimd_target\x18\x02 \x01(\t\x12\x12\n\ndisk_bytes\x18\x03 \x01(\x04\x12\x17\n\x0f\x66ree_disk_bytes\x18\x04 \x01(\x04\x12\x1b\n\x13reserved_disk_bytes\x18\x05 \x01(\x04\x12\x14\n\x0c\x62uffer_bytes\x18\x06 \x01(\x04\x12\x18\n\x10max_buffer_bytes\x18\x07 \x01(\x04\x12\x0f\n\x07node_id\x18\x08 \x01(\t2\xb5\x02\n\x0c\x41\x64minService\x12\x44\n\x06\x42\x61\x63kup\x12\x18.sixhop.v1.BackupRequest\x1a\x19.sixhop.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12\x42\n\x07Restore\x12\x19.sixhop.v1.RestoreRequest\x1a\x1a.sixhop.v1.RestoreResponse(\x01\x12\x42\n\x06Verify\x12\x18.sixhop.v1.VerifyRequest\x1a\x19.sixhop.v1.VerifyResponse\"\x03\x90\x02\x01\x12W\n\rGetServerInfo\x12\x1f.sixhop.v1.GetServerInfoRequest\x1a .sixhop.v1.GetServerInfoResponse\"\x03\x90\x02\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixhop.v1.admin_pb2', globals())
@@ -33,17 +33,17 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _BACKUPRESPONSE._serialized_start=101
   _BACKUPRESPONSE._serialized_end=153
   _RESTOREREQUEST._serialized_start=155
-  _RESTOREREQUEST._serialized_end=206
-  _RESTORERESPONSE._serialized_start=208
-  _RESTORERESPONSE._serialized_end=268
-  _VERIFYREQUEST._serialized_start=270
-  _VERIFYREQUEST._serialized_end=305
-  _VERIFYRESPONSE._serialized_start=307
-  _VERIFYRESPONSE._serialized_end=411
-  _GETSERVERINFOREQUEST._serialized_start=413
-  _GETSERVERINFOREQUEST._serialized_end=435
-  _GETSERVERINFORESPONSE._serialized_start=438
-  _GETSERVERINFORESPONSE._serialized_end=621
-  _ADMINSERVICE._serialized_start=624
-  _ADMINSERVICE._serialized_end=933
+  _RESTOREREQUEST._serialized_end=274
+  _RESTORERESPONSE._serialized_start=276
+  _RESTORERESPONSE._serialized_end=336
+  _VERIFYREQUEST._serialized_start=338
+  _VERIFYREQUEST._serialized_end=373
+  _VERIFYRESPONSE._serialized_start=375
+  _VERIFYRESPONSE._serialized_end=479
+  _GETSERVERINFOREQUEST._serialized_start=481
+  _GETSERVERINFOREQUEST._serialized_end=503
+  _GETSERVERINFORESPONSE._serialized_start=506
+  _GETSERVERINFORESPONSE._serialized_end=706
+  _ADMINSERVICE._serialized_start=709
+  _ADMINSERVICE._serialized_end=1018
 # @@protoc_insertion_point(module_scope)

@@ -25,11 +25,12 @@ class GetServerInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetServerInfoResponse(_message.Message):
-    __slots__ = ["buffer_bytes", "disk_bytes", "free_disk_bytes", "max_buffer_bytes", "reserved_disk_bytes", "simd_target", "version"]
+    __slots__ = ["buffer_bytes", "disk_bytes", "free_disk_bytes", "max_buffer_bytes", "node_id", "reserved_disk_bytes", "simd_target", "version"]
     BUFFER_BYTES_FIELD_NUMBER: _ClassVar[int]
     DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
     FREE_DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_BUFFER_BYTES_FIELD_NUMBER: _ClassVar[int]
+    NODE_ID_FIELD_NUMBER: _ClassVar[int]
     RESERVED_DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
     SIMD_TARGET_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -37,18 +38,23 @@ class GetServerInfoResponse(_message.Message):
     disk_bytes: int
     free_disk_bytes: int
     max_buffer_bytes: int
+    node_id: str
     reserved_disk_bytes: int
     simd_target: str
     version: str
-    def __init__(self, version: _Optional[str] = ..., simd_target: _Optional[str] = ..., disk_bytes: _Optional[int] = ..., free_disk_bytes: _Optional[int] = ..., reserved_disk_bytes: _Optional[int] = ..., buffer_bytes: _Optional[int] = ..., max_buffer_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., simd_target: _Optional[str] = ..., disk_bytes: _Optional[int] = ..., free_disk_bytes: _Optional[int] = ..., reserved_disk_bytes: _Optional[int] = ..., buffer_bytes: _Optional[int] = ..., max_buffer_bytes: _Optional[int] = ..., node_id: _Optional[str] = ...) -> None: ...
 
 class RestoreRequest(_message.Message):
-    __slots__ = ["chunk", "collection"]
+    __slots__ = ["chunk", "collection", "replicas", "shards"]
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
     chunk: bytes
     collection: str
-    def __init__(self, collection: _Optional[str] = ..., chunk: _Optional[bytes] = ...) -> None: ...
+    replicas: int
+    shards: int
+    def __init__(self, collection: _Optional[str] = ..., chunk: _Optional[bytes] = ..., shards: _Optional[int] = ..., replicas: _Optional[int] = ...) -> None: ...
 
 class RestoreResponse(_message.Message):
     __slots__ = ["collection"]

@@ -60,20 +60,24 @@ class Collection(_message.Message):
     def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., options: _Optional[_Union[CollectionOptions, _Mapping]] = ..., aliases: _Optional[_Iterable[str]] = ..., state: _Optional[_Union[CollectionState, str]] = ..., error: _Optional[str] = ..., point_count: _Optional[int] = ..., vector_count: _Optional[int] = ..., pending_count: _Optional[int] = ..., indexed: bool = ..., memory_bytes: _Optional[int] = ..., indexed_fields: _Optional[_Iterable[str]] = ..., simd_target: _Optional[str] = ..., searches: _Optional[_Union[SearchStatistics, _Mapping]] = ...) -> None: ...
 
 class CollectionOptions(_message.Message):
-    __slots__ = ["ef_construction", "graph_threshold", "lsh", "m", "memory", "target_recall"]
+    __slots__ = ["ef_construction", "graph_threshold", "lsh", "m", "memory", "replicas", "shards", "target_recall"]
     EF_CONSTRUCTION_FIELD_NUMBER: _ClassVar[int]
     GRAPH_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     LSH_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     M_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
     TARGET_RECALL_FIELD_NUMBER: _ClassVar[int]
     ef_construction: int
     graph_threshold: int
     lsh: bool
     m: int
     memory: Memory
+    replicas: int
+    shards: int
     target_recall: float
-    def __init__(self, m: _Optional[int] = ..., ef_construction: _Optional[int] = ..., graph_threshold: _Optional[int] = ..., target_recall: _Optional[float] = ..., lsh: bool = ..., memory: _Optional[_Union[Memory, str]] = ...) -> None: ...
+    def __init__(self, m: _Optional[int] = ..., ef_construction: _Optional[int] = ..., graph_threshold: _Optional[int] = ..., target_recall: _Optional[float] = ..., lsh: bool = ..., memory: _Optional[_Union[Memory, str]] = ..., shards: _Optional[int] = ..., replicas: _Optional[int] = ...) -> None: ...
 
 class CollectionServiceGetRequest(_message.Message):
     __slots__ = ["name"]

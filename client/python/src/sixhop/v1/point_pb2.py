@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from sixhop.v1 import vector_pb2 as sixhop_dot_v1_dot_vector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixhop/v1/point.proto\x12\tsixhop.v1\x1a\x16sixhop/v1/vector.proto\"G\n\x05Point\x12\n\n\x02id\x18\x01 \x01(\t\x12!\n\x06vector\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12\x0f\n\x07payload\x18\x03 \x01(\t\"Q\n\x0cPointColumns\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\"\n\x07vectors\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12\x10\n\x08payloads\x18\x03 \x03(\t\"\x94\x01\n\rUpsertRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12 \n\x06points\x18\x02 \x03(\x0b\x32\x10.sixhop.v1.Point\x12(\n\x07\x63olumns\x18\x03 \x01(\x0b\x32\x17.sixhop.v1.PointColumns\x12#\n\x04mode\x18\x04 \x01(\x0e\x32\x15.sixhop.v1.UpsertMode\"!\n\x0eUpsertResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"c\n\x14UpdatePayloadRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12\r\n\x05patch\x18\x05 \x01(\t\"(\n\x15UpdatePayloadResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"M\n\rDeleteRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\"!\n\x0e\x44\x65leteResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"\xa6\x01\n\tOperation\x12*\n\x06upsert\x18\x01 \x01(\x0b\x32\x18.sixhop.v1.UpsertRequestH\x00\x12\x39\n\x0eupdate_payload\x18\x02 \x01(\x0b\x32\x1f.sixhop.v1.UpdatePayloadRequestH\x00\x12*\n\x06\x64\x65lete\x18\x03 \x01(\x0b\x32\x18.sixhop.v1.DeleteRequestH\x00\x42\x06\n\x04kind\"L\n\x0c\x42\x61tchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12(\n\noperations\x18\x02 \x03(\x0b\x32\x14.sixhop.v1.Operation\" \n\rBatchResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x03(\x04\"m\n\nGetRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12(\n\x07vectors\x18\x03 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x14\n\x0comit_payload\x18\x04 \x01(\x08\"B\n\x0bGetResponse\x12 \n\x06points\x18\x01 \x03(\x0b\x32\x10.sixhop.v1.Point\x12\x11\n\tremaining\x18\x02 \x01(\r\"\x91\x01\n\rScrollRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\x12\r\n\x05limit\x18\x04 \x01(\r\x12(\n\x07vectors\x18\x05 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x14\n\x0comit_payload\x18\x06 \x01(\x08\"F\n\x0eScrollResponse\x12 \n\x06points\x18\x01 \x03(\x0b\x32\x10.sixhop.v1.Point\x12\x12\n\nnext_after\x18\x02 \x01(\t\"2\n\x0c\x43ountRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\"\x1e\n\rCountResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x04*\x82\x01\n\nUpsertMode\x12\x1b\n\x17UPSERT_MODE_UNSPECIFIED\x10\x00\x12\x1b\n\x17UPSERT_MODE_INSERT_ONLY\x10\x01\x12\x1d\n\x19UPSERT_MODE_SKIP_EXISTING\x10\x02\x12\x1b\n\x17UPSERT_MODE_UPDATE_ONLY\x10\x03\x32\xdc\x03\n\x0cPointService\x12=\n\x06Upsert\x12\x18.sixhop.v1.UpsertRequest\x1a\x19.sixhop.v1.UpsertResponse\x12R\n\rUpdatePayload\x12\x1f.sixhop.v1.UpdatePayloadRequest\x1a .sixhop.v1.UpdatePayloadResponse\x12=\n\x06\x44\x65lete\x12\x18.sixhop.v1.DeleteRequest\x1a\x19.sixhop.v1.DeleteResponse\x12:\n\x05\x42\x61tch\x12\x17.sixhop.v1.BatchRequest\x1a\x18.sixhop.v1.BatchResponse\x12\x39\n\x03Get\x12\x15.sixhop.v1.GetRequest\x1a\x16.sixhop.v1.GetResponse\"\x03\x90\x02\x01\x12\x42\n\x06Scroll\x12\x18.sixhop.v1.ScrollRequest\x1a\x19.sixhop.v1.ScrollResponse\"\x03\x90\x02\x01\x12?\n\x05\x43ount\x12\x17.sixhop.v1.CountRequest\x1a\x18.sixhop.v1.CountResponse\"\x03\x90\x02\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15sixhop/v1/point.proto\x12\tsixhop.v1\x1a\x16sixhop/v1/vector.proto\"G\n\x05Point\x12\n\n\x02id\x18\x01 \x01(\t\x12!\n\x06vector\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12\x0f\n\x07payload\x18\x03 \x01(\t\"Q\n\x0cPointColumns\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\"\n\x07vectors\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12\x10\n\x08payloads\x18\x03 \x03(\t\"\xae\x01\n\rUpsertRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12 \n\x06points\x18\x02 \x03(\x0b\x32\x10.sixhop.v1.Point\x12(\n\x07\x63olumns\x18\x03 \x01(\x0b\x32\x17.sixhop.v1.PointColumns\x12#\n\x04mode\x18\x04 \x01(\x0e\x32\x15.sixhop.v1.UpsertMode\x12\x18\n\x10\x61tomic_per_shard\x18\x05 \x01(\x08\"!\n\x0eUpsertResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"c\n\x14UpdatePayloadRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12\r\n\x05patch\x18\x05 \x01(\t\"(\n\x15UpdatePayloadResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"M\n\rDeleteRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0e\n\x06\x66ilter\x18\x03 \x01(\t\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\"!\n\x0e\x44\x65leteResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x04\"\xa6\x01\n\tOperation\x12*\n\x06upsert\x18\x01 \x01(\x0b\x32\x18.sixhop.v1.UpsertRequestH\x00\x12\x39\n\x0eupdate_payload\x18\x02 \x01(\x0b\x32\x1f.sixhop.v1.UpdatePayloadRequestH\x00\x12*\n\x06\x64\x65lete\x18\x03 \x01(\x0b\x32\x18.sixhop.v1.DeleteRequestH\x00\x42\x06\n\x04kind\"f\n\x0c\x42\x61tchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12(\n\noperations\x18\x02 \x03(\x0b\x32\x14.sixhop.v1.Operation\x12\x18\n\x10\x61tomic_per_shard\x18\x03 \x01(\x08\" \n\rBatchResponse\x12\x0f\n\x07\x63hanged\x18\x01 \x03(\x04\"m\n\nGetRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12(\n\x07vectors\x18\x03 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x14\n\x0comit_payload\x18\x04 \x01(\x08\"B\n\x0bGetResponse\x12 \n\x06points\x18\x01 \x03(\x0b\x32\x10.sixhop.v1.Point\x12\x11\n\tremaining\x18\x02 \x01(\r\"\x91\x01\n\rScrollRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\x12\r\n\x05limit\x18\x04 \x01(\r\x12(\n\x07vectors\x18\x05 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x14\n\x0comit_payload\x18\x06 \x01(\x08\"F\n\x0eScrollResponse\x12 \n\x06points\x18\x01 \x03(\x0b\x32\x10.sixhop.v1.Point\x12\x12\n\nnext_after\x18\x02 \x01(\t\"s\n\rExportRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\x12(\n\x07vectors\x18\x03 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x14\n\x0comit_payload\x18\x04 \x01(\x08\"2\n\x0e\x45xportResponse\x12 \n\x06points\x18\x01 \x03(\x0b\x32\x10.sixhop.v1.Point\"2\n\x0c\x43ountRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\"\x1e\n\rCountResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x04*\x82\x01\n\nUpsertMode\x12\x1b\n\x17UPSERT_MODE_UNSPECIFIED\x10\x00\x12\x1b\n\x17UPSERT_MODE_INSERT_ONLY\x10\x01\x12\x1d\n\x19UPSERT_MODE_SKIP_EXISTING\x10\x02\x12\x1b\n\x17UPSERT_MODE_UPDATE_ONLY\x10\x03\x32\xa2\x04\n\x0cPointService\x12=\n\x06Upsert\x12\x18.sixhop.v1.UpsertRequest\x1a\x19.sixhop.v1.UpsertResponse\x12R\n\rUpdatePayload\x12\x1f.sixhop.v1.UpdatePayloadRequest\x1a .sixhop.v1.UpdatePayloadResponse\x12=\n\x06\x44\x65lete\x12\x18.sixhop.v1.DeleteRequest\x1a\x19.sixhop.v1.DeleteResponse\x12:\n\x05\x42\x61tch\x12\x17.sixhop.v1.BatchRequest\x1a\x18.sixhop.v1.BatchResponse\x12\x39\n\x03Get\x12\x15.sixhop.v1.GetRequest\x1a\x16.sixhop.v1.GetResponse\"\x03\x90\x02\x01\x12\x42\n\x06Scroll\x12\x18.sixhop.v1.ScrollRequest\x1a\x19.sixhop.v1.ScrollResponse\"\x03\x90\x02\x01\x12\x44\n\x06\x45xport\x12\x18.sixhop.v1.ExportRequest\x1a\x19.sixhop.v1.ExportResponse\"\x03\x90\x02\x01\x30\x01\x12?\n\x05\x43ount\x12\x17.sixhop.v1.CountRequest\x1a\x18.sixhop.v1.CountResponse\"\x03\x90\x02\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixhop.v1.point_pb2', globals())
@@ -26,44 +26,50 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _POINTSERVICE.methods_by_name['Get']._serialized_options = b'\220\002\001'
   _POINTSERVICE.methods_by_name['Scroll']._options = None
   _POINTSERVICE.methods_by_name['Scroll']._serialized_options = b'\220\002\001'
+  _POINTSERVICE.methods_by_name['Export']._options = None
+  _POINTSERVICE.methods_by_name['Export']._serialized_options = b'\220\002\001'
   _POINTSERVICE.methods_by_name['Count']._options = None
   _POINTSERVICE.methods_by_name['Count']._serialized_options = b'\220\002\001'
-  _UPSERTMODE._serialized_start=1424
-  _UPSERTMODE._serialized_end=1554
+  _UPSERTMODE._serialized_start=1645
+  _UPSERTMODE._serialized_end=1775
   _POINT._serialized_start=60
   _POINT._serialized_end=131
   _POINTCOLUMNS._serialized_start=133
   _POINTCOLUMNS._serialized_end=214
   _UPSERTREQUEST._serialized_start=217
-  _UPSERTREQUEST._serialized_end=365
-  _UPSERTRESPONSE._serialized_start=367
-  _UPSERTRESPONSE._serialized_end=400
-  _UPDATEPAYLOADREQUEST._serialized_start=402
-  _UPDATEPAYLOADREQUEST._serialized_end=501
-  _UPDATEPAYLOADRESPONSE._serialized_start=503
-  _UPDATEPAYLOADRESPONSE._serialized_end=543
-  _DELETEREQUEST._serialized_start=545
-  _DELETEREQUEST._serialized_end=622
-  _DELETERESPONSE._serialized_start=624
-  _DELETERESPONSE._serialized_end=657
-  _OPERATION._serialized_start=660
-  _OPERATION._serialized_end=826
-  _BATCHREQUEST._serialized_start=828
-  _BATCHREQUEST._serialized_end=904
-  _BATCHRESPONSE._serialized_start=906
-  _BATCHRESPONSE._serialized_end=938
-  _GETREQUEST._serialized_start=940
-  _GETREQUEST._serialized_end=1049
-  _GETRESPONSE._serialized_start=1051
-  _GETRESPONSE._serialized_end=1117
-  _SCROLLREQUEST._serialized_start=1120
-  _SCROLLREQUEST._serialized_end=1265
-  _SCROLLRESPONSE._serialized_start=1267
-  _SCROLLRESPONSE._serialized_end=1337
-  _COUNTREQUEST._serialized_start=1339
-  _COUNTREQUEST._serialized_end=1389
-  _COUNTRESPONSE._serialized_start=1391
-  _COUNTRESPONSE._serialized_end=1421
-  _POINTSERVICE._serialized_start=1557
-  _POINTSERVICE._serialized_end=2033
+  _UPSERTREQUEST._serialized_end=391
+  _UPSERTRESPONSE._serialized_start=393
+  _UPSERTRESPONSE._serialized_end=426
+  _UPDATEPAYLOADREQUEST._serialized_start=428
+  _UPDATEPAYLOADREQUEST._serialized_end=527
+  _UPDATEPAYLOADRESPONSE._serialized_start=529
+  _UPDATEPAYLOADRESPONSE._serialized_end=569
+  _DELETEREQUEST._serialized_start=571
+  _DELETEREQUEST._serialized_end=648
+  _DELETERESPONSE._serialized_start=650
+  _DELETERESPONSE._serialized_end=683
+  _OPERATION._serialized_start=686
+  _OPERATION._serialized_end=852
+  _BATCHREQUEST._serialized_start=854
+  _BATCHREQUEST._serialized_end=956
+  _BATCHRESPONSE._serialized_start=958
+  _BATCHRESPONSE._serialized_end=990
+  _GETREQUEST._serialized_start=992
+  _GETREQUEST._serialized_end=1101
+  _GETRESPONSE._serialized_start=1103
+  _GETRESPONSE._serialized_end=1169
+  _SCROLLREQUEST._serialized_start=1172
+  _SCROLLREQUEST._serialized_end=1317
+  _SCROLLRESPONSE._serialized_start=1319
+  _SCROLLRESPONSE._serialized_end=1389
+  _EXPORTREQUEST._serialized_start=1391
+  _EXPORTREQUEST._serialized_end=1506
+  _EXPORTRESPONSE._serialized_start=1508
+  _EXPORTRESPONSE._serialized_end=1558
+  _COUNTREQUEST._serialized_start=1560
+  _COUNTREQUEST._serialized_end=1610
+  _COUNTRESPONSE._serialized_start=1612
+  _COUNTRESPONSE._serialized_end=1642
+  _POINTSERVICE._serialized_start=1778
+  _POINTSERVICE._serialized_end=2324
 # @@protoc_insertion_point(module_scope)

@@ -12,12 +12,14 @@ UPSERT_MODE_UNSPECIFIED: UpsertMode
 UPSERT_MODE_UPDATE_ONLY: UpsertMode
 
 class BatchRequest(_message.Message):
-    __slots__ = ["collection", "operations"]
+    __slots__ = ["atomic_per_shard", "collection", "operations"]
+    ATOMIC_PER_SHARD_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     OPERATIONS_FIELD_NUMBER: _ClassVar[int]
+    atomic_per_shard: bool
     collection: str
     operations: _containers.RepeatedCompositeFieldContainer[Operation]
-    def __init__(self, collection: _Optional[str] = ..., operations: _Optional[_Iterable[_Union[Operation, _Mapping]]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., operations: _Optional[_Iterable[_Union[Operation, _Mapping]]] = ..., atomic_per_shard: bool = ...) -> None: ...
 
 class BatchResponse(_message.Message):
     __slots__ = ["changed"]
@@ -56,6 +58,24 @@ class DeleteResponse(_message.Message):
     CHANGED_FIELD_NUMBER: _ClassVar[int]
     changed: int
     def __init__(self, changed: _Optional[int] = ...) -> None: ...
+
+class ExportRequest(_message.Message):
+    __slots__ = ["collection", "filter", "omit_payload", "vectors"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    OMIT_PAYLOAD_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    filter: str
+    omit_payload: bool
+    vectors: _vector_pb2.VectorFormat
+    def __init__(self, collection: _Optional[str] = ..., filter: _Optional[str] = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., omit_payload: bool = ...) -> None: ...
+
+class ExportResponse(_message.Message):
+    __slots__ = ["points"]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[Point]
+    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ...) -> None: ...
 
 class GetRequest(_message.Message):
     __slots__ = ["collection", "ids", "omit_payload", "vectors"]
@@ -152,16 +172,18 @@ class UpdatePayloadResponse(_message.Message):
     def __init__(self, changed: _Optional[int] = ...) -> None: ...
 
 class UpsertRequest(_message.Message):
-    __slots__ = ["collection", "columns", "mode", "points"]
+    __slots__ = ["atomic_per_shard", "collection", "columns", "mode", "points"]
+    ATOMIC_PER_SHARD_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     POINTS_FIELD_NUMBER: _ClassVar[int]
+    atomic_per_shard: bool
     collection: str
     columns: PointColumns
     mode: UpsertMode
     points: _containers.RepeatedCompositeFieldContainer[Point]
-    def __init__(self, collection: _Optional[str] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., columns: _Optional[_Union[PointColumns, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., columns: _Optional[_Union[PointColumns, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., atomic_per_shard: bool = ...) -> None: ...
 
 class UpsertResponse(_message.Message):
     __slots__ = ["changed"]

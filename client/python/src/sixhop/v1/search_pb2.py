@@ -16,7 +16,7 @@ from sixhop.v1 import sketch_pb2 as sixhop_dot_v1_dot_sketch__pb2
 from sixhop.v1 import vector_pb2 as sixhop_dot_v1_dot_vector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sixhop/v1/search.proto\x12\tsixhop.v1\x1a\x1asixhop/v1/duplicates.proto\x1a\x16sixhop/v1/sketch.proto\x1a\x16sixhop/v1/vector.proto\"\xa4\x02\n\rSearchOptions\x12\x0e\n\x01k\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\x12\x19\n\x0cmax_distance\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x0f\n\x02\x65\x66\x18\x04 \x01(\rH\x02\x88\x01\x01\x12\r\n\x05\x65xact\x18\x05 \x01(\x08\x12\x14\n\x0comit_payload\x18\x06 \x01(\x08\x12(\n\x07vectors\x18\x07 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x13\n\x0b\x64iagnostics\x18\x08 \x01(\x08\x12\x17\n\x0fmax_reply_bytes\x18\t \x01(\r\x12\x1a\n\rtarget_recall\x18\n \x01(\x02H\x03\x88\x01\x01\x42\x04\n\x02_kB\x0f\n\r_max_distanceB\x05\n\x03_efB\x10\n\x0e_target_recall\"\x8a\x01\n\rSearchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12#\n\x06vector\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.VectorH\x00\x12\x0c\n\x02id\x18\x03 \x01(\tH\x00\x12)\n\x07options\x18\x04 \x01(\x0b\x32\x18.sixhop.v1.SearchOptionsB\x07\n\x05query\"W\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x64istance\x18\x02 \x01(\x02\x12\x0f\n\x07payload\x18\x03 \x01(\t\x12!\n\x06vector\x18\x04 \x01(\x0b\x32\x11.sixhop.v1.Vector\"\xe6\x02\n\x0b\x44iagnostics\x12\x1d\n\x04plan\x18\x01 \x01(\x0e\x32\x0f.sixhop.v1.Plan\x12\x16\n\x0e\x64istance_count\x18\x02 \x01(\x04\x12\x1b\n\x13\x63ode_distance_count\x18\x03 \x01(\x04\x12\x1c\n\x14\x65xact_distance_count\x18\x04 \x01(\x04\x12\x16\n\x0e\x64istance_share\x18\x05 \x01(\x01\x12\x0c\n\x04hops\x18\x06 \x03(\r\x12\x13\n\x0bmatch_count\x18\x07 \x01(\x04\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\x12\x1d\n\x15sketch_distance_count\x18\t \x01(\x04\x12\x1e\n\x11relative_contrast\x18\n \x01(\x01H\x00\x88\x01\x01\x12&\n\x19local_intrinsic_dimension\x18\x0b \x01(\x01H\x01\x88\x01\x01\x42\x14\n\x12_relative_contrastB\x1c\n\x1a_local_intrinsic_dimension\"n\n\x0eSearchResponse\x12\x1c\n\x04hits\x18\x01 \x03(\x0b\x32\x0e.sixhop.v1.Hit\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12+\n\x0b\x64iagnostics\x18\x03 \x01(\x0b\x32\x16.sixhop.v1.Diagnostics\"\x8a\x01\n\x12SearchBatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\"\n\x07vectors\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.sixhop.v1.SearchOptions\x12\x11\n\tdimension\x18\x04 \x01(\r\"A\n\x13SearchBatchResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.sixhop.v1.SearchResponse*{\n\x04Plan\x12\x14\n\x10PLAN_UNSPECIFIED\x10\x00\x12\x0e\n\nPLAN_EXACT\x10\x01\x12\r\n\tPLAN_SCAN\x10\x02\x12\r\n\tPLAN_WALK\x10\x03\x12\x16\n\x12PLAN_FILTERED_WALK\x10\x04\x12\x17\n\x13PLAN_WALK_THEN_SCAN\x10\x05\x32\xc8\x02\n\rSearchService\x12\x42\n\x06Search\x12\x18.sixhop.v1.SearchRequest\x1a\x19.sixhop.v1.SearchResponse\"\x03\x90\x02\x01\x12Q\n\x0bSearchBatch\x12\x1d.sixhop.v1.SearchBatchRequest\x1a\x1e.sixhop.v1.SearchBatchResponse\"\x03\x90\x02\x01\x12\x42\n\x06Sketch\x12\x18.sixhop.v1.SketchRequest\x1a\x19.sixhop.v1.SketchResponse\"\x03\x90\x02\x01\x12\\\n\x0e\x46indDuplicates\x12 .sixhop.v1.FindDuplicatesRequest\x1a!.sixhop.v1.FindDuplicatesResponse\"\x03\x90\x02\x01\x30\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sixhop/v1/search.proto\x12\tsixhop.v1\x1a\x1asixhop/v1/duplicates.proto\x1a\x16sixhop/v1/sketch.proto\x1a\x16sixhop/v1/vector.proto\"\xbb\x02\n\rSearchOptions\x12\x0e\n\x01k\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06\x66ilter\x18\x02 \x01(\t\x12\x19\n\x0cmax_distance\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x0f\n\x02\x65\x66\x18\x04 \x01(\rH\x02\x88\x01\x01\x12\r\n\x05\x65xact\x18\x05 \x01(\x08\x12\x14\n\x0comit_payload\x18\x06 \x01(\x08\x12(\n\x07vectors\x18\x07 \x01(\x0e\x32\x17.sixhop.v1.VectorFormat\x12\x13\n\x0b\x64iagnostics\x18\x08 \x01(\x08\x12\x17\n\x0fmax_reply_bytes\x18\t \x01(\r\x12\x1a\n\rtarget_recall\x18\n \x01(\x02H\x03\x88\x01\x01\x12\x15\n\rallow_partial\x18\x0b \x01(\x08\x42\x04\n\x02_kB\x0f\n\r_max_distanceB\x05\n\x03_efB\x10\n\x0e_target_recall\"\x8a\x01\n\rSearchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12#\n\x06vector\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.VectorH\x00\x12\x0c\n\x02id\x18\x03 \x01(\tH\x00\x12)\n\x07options\x18\x04 \x01(\x0b\x32\x18.sixhop.v1.SearchOptionsB\x07\n\x05query\"W\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x64istance\x18\x02 \x01(\x02\x12\x0f\n\x07payload\x18\x03 \x01(\t\x12!\n\x06vector\x18\x04 \x01(\x0b\x32\x11.sixhop.v1.Vector\"\xfc\x02\n\x0b\x44iagnostics\x12\x1d\n\x04plan\x18\x01 \x01(\x0e\x32\x0f.sixhop.v1.Plan\x12\x16\n\x0e\x64istance_count\x18\x02 \x01(\x04\x12\x1b\n\x13\x63ode_distance_count\x18\x03 \x01(\x04\x12\x1c\n\x14\x65xact_distance_count\x18\x04 \x01(\x04\x12\x16\n\x0e\x64istance_share\x18\x05 \x01(\x01\x12\x0c\n\x04hops\x18\x06 \x03(\r\x12\x13\n\x0bmatch_count\x18\x07 \x01(\x04\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\x12\x1d\n\x15sketch_distance_count\x18\t \x01(\x04\x12\x1e\n\x11relative_contrast\x18\n \x01(\x01H\x00\x88\x01\x01\x12&\n\x19local_intrinsic_dimension\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x0cvector_count\x18\x0c \x01(\x04\x42\x14\n\x12_relative_contrastB\x1c\n\x1a_local_intrinsic_dimension\"\x86\x01\n\x0eSearchResponse\x12\x1c\n\x04hits\x18\x01 \x03(\x0b\x32\x0e.sixhop.v1.Hit\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12+\n\x0b\x64iagnostics\x18\x03 \x01(\x0b\x32\x16.sixhop.v1.Diagnostics\x12\x16\n\x0emissing_shards\x18\x04 \x03(\r\"\x8a\x01\n\x12SearchBatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\"\n\x07vectors\x18\x02 \x01(\x0b\x32\x11.sixhop.v1.Vector\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.sixhop.v1.SearchOptions\x12\x11\n\tdimension\x18\x04 \x01(\r\"A\n\x13SearchBatchResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.sixhop.v1.SearchResponse*{\n\x04Plan\x12\x14\n\x10PLAN_UNSPECIFIED\x10\x00\x12\x0e\n\nPLAN_EXACT\x10\x01\x12\r\n\tPLAN_SCAN\x10\x02\x12\r\n\tPLAN_WALK\x10\x03\x12\x16\n\x12PLAN_FILTERED_WALK\x10\x04\x12\x17\n\x13PLAN_WALK_THEN_SCAN\x10\x05\x32\xc8\x02\n\rSearchService\x12\x42\n\x06Search\x12\x18.sixhop.v1.SearchRequest\x1a\x19.sixhop.v1.SearchResponse\"\x03\x90\x02\x01\x12Q\n\x0bSearchBatch\x12\x1d.sixhop.v1.SearchBatchRequest\x1a\x1e.sixhop.v1.SearchBatchResponse\"\x03\x90\x02\x01\x12\x42\n\x06Sketch\x12\x18.sixhop.v1.SketchRequest\x1a\x19.sixhop.v1.SketchResponse\"\x03\x90\x02\x01\x12\\\n\x0e\x46indDuplicates\x12 .sixhop.v1.FindDuplicatesRequest\x1a!.sixhop.v1.FindDuplicatesResponse\"\x03\x90\x02\x01\x30\x01\x42$\n\x0cio.sixhop.v1P\x01Z\x12sixhop/v1;sixhopv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sixhop.v1.search_pb2', globals())
@@ -32,22 +32,22 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _SEARCHSERVICE.methods_by_name['Sketch']._serialized_options = b'\220\002\001'
   _SEARCHSERVICE.methods_by_name['FindDuplicates']._options = None
   _SEARCHSERVICE.methods_by_name['FindDuplicates']._serialized_options = b'\220\002\001'
-  _PLAN._serialized_start=1319
-  _PLAN._serialized_end=1442
+  _PLAN._serialized_start=1389
+  _PLAN._serialized_end=1512
   _SEARCHOPTIONS._serialized_start=114
-  _SEARCHOPTIONS._serialized_end=406
-  _SEARCHREQUEST._serialized_start=409
-  _SEARCHREQUEST._serialized_end=547
-  _HIT._serialized_start=549
-  _HIT._serialized_end=636
-  _DIAGNOSTICS._serialized_start=639
-  _DIAGNOSTICS._serialized_end=997
-  _SEARCHRESPONSE._serialized_start=999
-  _SEARCHRESPONSE._serialized_end=1109
-  _SEARCHBATCHREQUEST._serialized_start=1112
-  _SEARCHBATCHREQUEST._serialized_end=1250
-  _SEARCHBATCHRESPONSE._serialized_start=1252
-  _SEARCHBATCHRESPONSE._serialized_end=1317
-  _SEARCHSERVICE._serialized_start=1445
-  _SEARCHSERVICE._serialized_end=1773
+  _SEARCHOPTIONS._serialized_end=429
+  _SEARCHREQUEST._serialized_start=432
+  _SEARCHREQUEST._serialized_end=570
+  _HIT._serialized_start=572
+  _HIT._serialized_end=659
+  _DIAGNOSTICS._serialized_start=662
+  _DIAGNOSTICS._serialized_end=1042
+  _SEARCHRESPONSE._serialized_start=1045
+  _SEARCHRESPONSE._serialized_end=1179
+  _SEARCHBATCHREQUEST._serialized_start=1182
+  _SEARCHBATCHREQUEST._serialized_end=1320
+  _SEARCHBATCHRESPONSE._serialized_start=1322
+  _SEARCHBATCHRESPONSE._serialized_end=1387
+  _SEARCHSERVICE._serialized_start=1515
+  _SEARCHSERVICE._serialized_end=1843
 # @@protoc_insertion_point(module_scope)

@@ -16,7 +16,7 @@ PLAN_WALK: Plan
 PLAN_WALK_THEN_SCAN: Plan
 
 class Diagnostics(_message.Message):
-    __slots__ = ["code_distance_count", "distance_count", "distance_share", "exact_distance_count", "hops", "local_intrinsic_dimension", "match_count", "plan", "relative_contrast", "seconds", "sketch_distance_count"]
+    __slots__ = ["code_distance_count", "distance_count", "distance_share", "exact_distance_count", "hops", "local_intrinsic_dimension", "match_count", "plan", "relative_contrast", "seconds", "sketch_distance_count", "vector_count"]
     CODE_DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     DISTANCE_SHARE_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Diagnostics(_message.Message):
     RELATIVE_CONTRAST_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     SKETCH_DISTANCE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_COUNT_FIELD_NUMBER: _ClassVar[int]
     code_distance_count: int
     distance_count: int
     distance_share: float
@@ -39,7 +40,8 @@ class Diagnostics(_message.Message):
     relative_contrast: float
     seconds: float
     sketch_distance_count: int
-    def __init__(self, plan: _Optional[_Union[Plan, str]] = ..., distance_count: _Optional[int] = ..., code_distance_count: _Optional[int] = ..., exact_distance_count: _Optional[int] = ..., distance_share: _Optional[float] = ..., hops: _Optional[_Iterable[int]] = ..., match_count: _Optional[int] = ..., seconds: _Optional[float] = ..., sketch_distance_count: _Optional[int] = ..., relative_contrast: _Optional[float] = ..., local_intrinsic_dimension: _Optional[float] = ...) -> None: ...
+    vector_count: int
+    def __init__(self, plan: _Optional[_Union[Plan, str]] = ..., distance_count: _Optional[int] = ..., code_distance_count: _Optional[int] = ..., exact_distance_count: _Optional[int] = ..., distance_share: _Optional[float] = ..., hops: _Optional[_Iterable[int]] = ..., match_count: _Optional[int] = ..., seconds: _Optional[float] = ..., sketch_distance_count: _Optional[int] = ..., relative_contrast: _Optional[float] = ..., local_intrinsic_dimension: _Optional[float] = ..., vector_count: _Optional[int] = ...) -> None: ...
 
 class Hit(_message.Message):
     __slots__ = ["distance", "id", "payload", "vector"]
@@ -72,7 +74,8 @@ class SearchBatchResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[SearchResponse, _Mapping]]] = ...) -> None: ...
 
 class SearchOptions(_message.Message):
-    __slots__ = ["diagnostics", "ef", "exact", "filter", "k", "max_distance", "max_reply_bytes", "omit_payload", "target_recall", "vectors"]
+    __slots__ = ["allow_partial", "diagnostics", "ef", "exact", "filter", "k", "max_distance", "max_reply_bytes", "omit_payload", "target_recall", "vectors"]
+    ALLOW_PARTIAL_FIELD_NUMBER: _ClassVar[int]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
     EF_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +86,7 @@ class SearchOptions(_message.Message):
     OMIT_PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     TARGET_RECALL_FIELD_NUMBER: _ClassVar[int]
     VECTORS_FIELD_NUMBER: _ClassVar[int]
+    allow_partial: bool
     diagnostics: bool
     ef: int
     exact: bool
@@ -93,7 +97,7 @@ class SearchOptions(_message.Message):
     omit_payload: bool
     target_recall: float
     vectors: _vector_pb2.VectorFormat
-    def __init__(self, k: _Optional[int] = ..., filter: _Optional[str] = ..., max_distance: _Optional[float] = ..., ef: _Optional[int] = ..., exact: bool = ..., omit_payload: bool = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., diagnostics: bool = ..., max_reply_bytes: _Optional[int] = ..., target_recall: _Optional[float] = ...) -> None: ...
+    def __init__(self, k: _Optional[int] = ..., filter: _Optional[str] = ..., max_distance: _Optional[float] = ..., ef: _Optional[int] = ..., exact: bool = ..., omit_payload: bool = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., diagnostics: bool = ..., max_reply_bytes: _Optional[int] = ..., target_recall: _Optional[float] = ..., allow_partial: bool = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ["collection", "id", "options", "vector"]
@@ -108,14 +112,16 @@ class SearchRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., vector: _Optional[_Union[_vector_pb2.Vector, _Mapping]] = ..., id: _Optional[str] = ..., options: _Optional[_Union[SearchOptions, _Mapping]] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
-    __slots__ = ["diagnostics", "hits", "truncated"]
+    __slots__ = ["diagnostics", "hits", "missing_shards", "truncated"]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
     HITS_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
     diagnostics: Diagnostics
     hits: _containers.RepeatedCompositeFieldContainer[Hit]
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
     truncated: bool
-    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: bool = ..., diagnostics: _Optional[_Union[Diagnostics, _Mapping]] = ...) -> None: ...
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: bool = ..., diagnostics: _Optional[_Union[Diagnostics, _Mapping]] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Plan(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
