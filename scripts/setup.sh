@@ -14,24 +14,34 @@ need_packages() {
   done
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
-  as_root apt-get update -qq >&2
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  as_root apt-get update -qq >&2 && as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 && return
+  echo "Installing them takes Debian 12, and root or sudo. Have root run this, and try again:" >&2
+  echo "  apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+  return 1
+}
+
+# unpack FOLDER ARCHITECTURE PACKAGE...: unpacks Debian packages, without their dependencies, into
+# FOLDER/root. It keeps its own package lists, so it needs no root and changes nothing else.
+unpack() {
+  local folder=$PWD/$1
+  [[ $(cat "$folder/packages" 2>/dev/null) != "${*:2}" ]] || return 0
+  rm -rf "$folder"
+  mkdir -p "$folder/apt/lists/partial"
+  local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2"
+    -o "Dir::State=$folder/apt" -o Dir::State::status=/dev/null -o "Dir::Cache=$folder/apt"
+    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
+  (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "${@:3}") >&2
+  for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
+  rm -rf "$folder/apt"
+  echo "${*:2}" >"$folder/packages"
 }
 
 # need_unpacked PACKAGE: unpacks a Debian package into build/unpacked and puts its programs on PATH.
 # Installing a server's package would start it, now and at every boot.
 need_unpacked() {
-  local folder=$PWD/build/unpacked/$1
-  if [[ ! -d $folder/root ]]; then
-    rm -rf "$folder"
-    mkdir -p "$folder"
-    as_root apt-get update -qq >&2
-    (cd "$folder" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1") >&2
-    dpkg-deb --extract "$folder"/*.deb "$folder/new"
-    mv "$folder/new" "$folder/root"
-  fi
-  PATH=$folder/root/usr/bin:$PATH
+  unpack "build/unpacked/$1" "$(dpkg --print-architecture)" "$1"
+  PATH=$PWD/build/unpacked/$1/root/usr/bin:$PATH
 }
 
 # need_python NAME REQUIREMENTS: makes the environment build/venv/NAME and puts it first on PATH.
@@ -39,6 +49,7 @@ need_python() {
   local venv=$PWD/build/venv/$1
   need_packages python3-venv ca-certificates
   if ! cmp -s "$2" "$venv/requirements.txt"; then
+    echo "Installing $2 into build/venv/$1" >&2
     /usr/bin/python3 -m venv "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
     cp "$2" "$venv/requirements.txt"
