@@ -82,5 +82,19 @@ need_tools() {
   PATH=$PATH:$tools/bin
 }
 
+# need_kafka: installs the broker that tests/cluster/broker.py runs into build/kafka. Debian and
+# conda-forge have none, so it comes from Maven. Returns 1 if it cannot be had.
+need_kafka() {
+  local kafka=$PWD/build/kafka
+  ! cmp -s tests/cluster/pom.xml "$kafka/pom.xml" || return 0
+  need_packages openjdk-17-jre-headless maven python3 || return
+  echo "Installing Kafka into build/kafka" >&2
+  rm -rf "$kafka"
+  mvn --quiet --batch-mode --file tests/cluster/pom.xml dependency:copy-dependencies \
+    -DoutputDirectory="$kafka" >&2 &&
+    /usr/bin/python3 -m tests.cluster.broker --archive-classes &&
+    cp tests/cluster/pom.xml "$kafka/pom.xml"
+}
+
 # sources PATTERN...: the project's files that match, separated by NULs.
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }

@@ -1,0 +1,206 @@
+"""Runs a real Kafka broker in KRaft mode as a child process, for tests and benchmarks.
+
+`need_kafka` in scripts/setup.sh installs it. To run one until Ctrl-C:
+
+    python3 -m tests.cluster.broker [PORT]
+"""
+
+import contextlib
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from tests.e2e.server import ROOT
+
+KAFKA_DIR = ROOT / "build/kafka"
+# The JVM's parsed classes, for a quicker start.
+CLASS_ARCHIVE = KAFKA_DIR / "classes.jsa"
+
+START_TIMEOUT_SECONDS = 120
+STOP_TIMEOUT_SECONDS = 120
+POLL_SECONDS = 0.05
+
+JVM_FLAGS = [
+    "-Xms256m",
+    "-Xmx1g",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Dorg.slf4j.simpleLogger.showDateTime=true",
+    "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+]
+
+# Those that decide what is kept or refused have Kafka's defaults, which Sixhop has to cope with.
+SETTINGS = {
+    "process.roles": "broker,controller",
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "PLAINTEXT",
+    "controller.quorum.election.timeout.ms": "500",
+    "controller.quorum.append.linger.ms": "0",
+    # A broker that was killed may register again only after its session.
+    "broker.session.timeout.ms": "5000",
+    "broker.heartbeat.interval.ms": "250",
+    "metadata.max.idle.interval.ms": "0",
+    "log.cleaner.dedupe.buffer.size": str(2 << 20),
+    "log.index.size.max.bytes": str(64 << 10),
+    "log.segment.delete.delay.ms": "1000",
+    "log.initial.task.delay.ms": "1000",
+    "num.network.threads": "2",
+    "num.io.threads": "4",
+    "background.threads": "2",
+}
+
+
+def is_installed() -> bool:
+    return CLASS_ARCHIVE.exists()
+
+
+def free_ports(count: int) -> list[int]:
+    with contextlib.ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]
+
+
+class Broker:
+    """A broker and its controller on free loopback ports, which it keeps across restarts.
+
+    It listens at `address` in plain text, and at `addresses[NAME]` for each of `protocols`, such
+    as SASL_SSL. `settings` are added to its configuration.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        protocols: Sequence[str] = (),
+        settings: Mapping[str, object] = {},
+        port: int | None = None,
+    ) -> None:
+        self.data_dir = folder / "data"
+        self._folder = folder
+        self._process: subprocess.Popen[bytes] | None = None
+        names = ["CONTROLLER", "PLAINTEXT", *protocols]
+        ports = dict(zip(names, free_ports(len(names)), strict=True))
+        ports["PLAINTEXT"] = port or ports["PLAINTEXT"]
+        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        self.address = self.addresses["PLAINTEXT"]
+        self.settings = {
+            **SETTINGS,
+            "node.id": 1,
+            "log.dirs": self.data_dir,
+            "controller.quorum.voters": f"1@{self.addresses['CONTROLLER']}",
+            "listeners": ",".join(f"{name}://{at}" for name, at in self.addresses.items()),
+            "listener.security.protocol.map": ",".join(
+                ["CONTROLLER:PLAINTEXT", *(f"{name}:{name}" for name in names[1:])]
+            ),
+            **settings,
+        }
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    @property
+    def pid(self) -> int:
+        assert self._process, "the broker was never started"
+        return self._process.pid
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    @property
+    def log(self) -> str:
+        """What the broker has printed since its last start."""
+        return (self._folder / "broker.log").read_text(errors="replace")
+
+    def launch(self, archive_flag: str = "-XX:SharedArchiveFile") -> None:
+        """Starts the process, and does not wait for it."""
+        assert not self.running, "the broker is running"
+        if not self.data_dir.exists():
+            # The one file of `kafka-storage format` that a broker needs, without a second JVM.
+            self.data_dir.mkdir(parents=True)
+            (self.data_dir / "meta.properties").write_text(
+                f"version=1\nnode.id={self.settings['node.id']}\n"
+                "cluster.id=c2l4aG9wLXRlc3RzLTAwMQ\n"
+            )
+        config = self._folder / "server.properties"
+        config.write_text("".join(f"{name}={value}\n" for name, value in self.settings.items()))
+        # The archive holds only for the same paths in the same order.
+        jars = ":".join(sorted(str(jar.resolve()) for jar in KAFKA_DIR.glob("*.jar")))
+        flags = [*JVM_FLAGS, f"{archive_flag}={CLASS_ARCHIVE}"]
+        with (self._folder / "broker.log").open("wb") as log:
+            self._process = subprocess.Popen(
+                ["java", *flags, "-cp", jars, "kafka.Kafka", config],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def wait(self) -> None:
+        """Returns once the broker serves."""
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while "Kafka Server started" not in self.log:
+            if not self.running or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"Kafka did not start:\n{self.log}")
+            time.sleep(POLL_SECONDS)
+
+    def start(self) -> None:
+        self.launch()
+        self.wait()
+
+    def stop(self) -> None:
+        """Sends SIGTERM and waits."""
+        assert self._process, "the broker was never started"
+        self._process.send_signal(signal.SIGTERM)
+        self._process.wait(STOP_TIMEOUT_SECONDS)
+
+    def kill(self) -> None:
+        """Sends SIGKILL, if the broker is running, and waits."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def restart(self) -> None:
+        """Stops the broker if it is running, and starts it on the same folder and ports."""
+        if self.running:
+            self.stop()
+        self.start()
+
+    def wipe(self) -> None:
+        """Kills the broker and deletes its topics. The next start is like the first."""
+        self.kill()
+        shutil.rmtree(self.data_dir)
+
+
+def main(arguments: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments == ["--archive-classes"]:
+            broker = Broker(Path(folder))
+            broker.launch("-XX:ArchiveClassesAtExit")
+            broker.wait()
+            broker.stop()
+            return
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        port = int(arguments[0]) if arguments else None
+        with Broker(Path(folder), port=port) as broker, contextlib.suppress(KeyboardInterrupt):
+            print(f"Kafka is listening on {broker.address}", flush=True)
+            signal.pause()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
