@@ -172,6 +172,8 @@ TEST(SupportedKernelsTest, RunFromTheBestToThePortable) {
 #if defined(__x86_64__)
   const std::vector<const Kernels*> all = SupportedKernels();
   EXPECT_EQ(std::ranges::count(all, "AVX2", &Kernels::target), __builtin_cpu_supports("avx2") != 0);
+#elif defined(__aarch64__)
+  EXPECT_EQ(BestKernels().target, "NEON");
 #endif
 }
 
