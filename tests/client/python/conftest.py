@@ -1,12 +1,10 @@
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import numpy as np
 import pytest
 
-from sixhop import AsyncClient, Client, _pipeline, _transport
-from tests.client.python.stub import Stub
+from sixhop import AsyncClient, Client, _pipeline, _retries
+from tests.client.python.stub import serving
 
 
 @pytest.fixture
@@ -32,13 +30,9 @@ def small_parts(monkeypatch):
 
 @pytest.fixture
 def stub(monkeypatch):
-    monkeypatch.setattr(_transport, "FIRST_BACKOFF_SECONDS", 0.001)
-    stub = Stub()
-    server = grpc.server(ThreadPoolExecutor(8), [stub])
-    stub.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
-    server.start()
-    yield stub
-    server.stop(None).wait()
+    monkeypatch.setattr(_retries, "FIRST_BACKOFF_SECONDS", 0.001)
+    with serving() as stub:
+        yield stub
 
 
 @pytest.fixture(params=["blocking", "asyncio"])

@@ -199,3 +199,13 @@ def test_scroll_crosses_pages(docs):
     assert [point.id for point in docs.scroll({"odd": True})] == ids[1::2]
     assert [point.id for point in docs.scroll(after="0099")] == ids[100:]
     assert [point.id for point in docs.scroll(after=1999)] == ids[2000:]
+
+
+def test_an_export_is_one_state(docs, ids, vectors):
+    docs.upsert(ids, vectors, [{"odd": row % 2} for row in range(len(ids))])
+    before = list(docs.scroll({"odd": 1}))
+    points = docs.export({"odd": 1})
+    first = next(points)
+    docs.delete(all=True)
+    assert [first, *points] == before
+    assert len(before) == 500

@@ -11,6 +11,7 @@
 from sixhop._admin import ServerInfo, Verification
 from sixhop._blocking import Client, Collection
 from sixhop._client import AsyncClient
+from sixhop._cluster import ClusterStatus, NodeStatus, ReplicaStatus, ShardMove, ShardStatus
 from sixhop._collection import AsyncCollection
 from sixhop._duplicates import DuplicateGroup, JoinProgress
 from sixhop._endpoint import Tls
@@ -61,6 +62,7 @@ __all__ = [
     "AsyncCollection",
     "BusyError",
     "Client",
+    "ClusterStatus",
     "Collection",
     "CollectionInfo",
     "DeadlineExceededError",
@@ -80,6 +82,7 @@ __all__ = [
     "JoinProgress",
     "Memory",
     "Metric",
+    "NodeStatus",
     "NotFoundError",
     "Operation",
     "PermissionDeniedError",
@@ -89,10 +92,13 @@ __all__ = [
     "QueryHardness",
     "RecallMeasurement",
     "RecallReport",
+    "ReplicaStatus",
     "ResourceExhaustedError",
     "RouteStep",
     "SearchResult",
     "ServerInfo",
+    "ShardMove",
+    "ShardStatus",
     "SixhopError",
     "Sketches",
     "SmallWorld",

@@ -38,6 +38,7 @@ class ServerInfo:
     reserved_disk_bytes: int
     buffer_bytes: int
     max_buffer_bytes: int
+    node_id: str  # Empty unless the server is part of a cluster.
 
 
 class AdminCalls(Handle):
@@ -69,10 +70,13 @@ class AdminCalls(Handle):
 
 
 async def restore(
-    transport: Transport, name: str, file: File, progress: Progress, timeout: float | None
+    transport: Transport,
+    first: pb.RestoreRequest,
+    file: File,
+    progress: Progress,
+    timeout: float | None,
 ) -> None:
     check_binary(file)
-    first = build(pb.RestoreRequest, collection=name)
     is_path = isinstance(file, str | os.PathLike)
     with (
         Path(file).open("rb")
@@ -81,10 +85,9 @@ async def restore(
         report(progress, os.fstat(stream.fileno()).st_size if is_path else None, "B") as advance,
     ):
 
-        def requests() -> Iterator[pb.RestoreRequest]:
-            yield first
+        def chunks() -> Iterator[pb.RestoreRequest]:
             while chunk := stream.read(CHUNK_BYTES):
                 yield pb.RestoreRequest(chunk=chunk)
                 advance(len(chunk))
 
-        await transport.upload(pb.RestoreResponse, requests(), timeout)
+        await transport.upload(pb.RestoreResponse, first, chunks(), timeout)

@@ -9,7 +9,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, AsyncClient
 from sixhop._collection import AsyncCollection
-from sixhop._endpoint import Tls
+from sixhop._endpoint import Addresses, Tls
 from sixhop._waiting import BlockingTransport, run
 
 Core = TypeVar("Core")
@@ -100,6 +100,7 @@ class Collection(Facade[AsyncCollection]):
     batch = blocking(AsyncCollection.batch)
     get = blocking(AsyncCollection.get)
     scroll = _iterating(AsyncCollection.scroll)
+    export = _iterating(AsyncCollection.export)
     count = blocking(AsyncCollection.count)
     search = blocking(AsyncCollection.search)
     search_by_id = blocking(AsyncCollection.search_by_id)
@@ -122,11 +123,11 @@ class Collection(Facade[AsyncCollection]):
 
 
 class Client(Facade[AsyncClient]):
-    """A Sixhop server. Thread-safe. See AsyncClient for the arguments."""
+    """A Sixhop server or cluster. Thread-safe. See AsyncClient for the arguments."""
 
     def __init__(
         self,
-        address: str = DEFAULT_ADDRESS,
+        address: Addresses = DEFAULT_ADDRESS,
         api_key: str | None = None,
         *,
         tls: Tls | bool = False,
@@ -150,3 +151,7 @@ class Client(Facade[AsyncClient]):
     restore = _opening(AsyncClient.restore)
     server_info = blocking(AsyncClient.server_info)
     sketch = blocking(AsyncClient.sketch)
+    cluster_status = blocking(AsyncClient.cluster_status)
+    add_node = blocking(AsyncClient.add_node)
+    move_shard = blocking(AsyncClient.move_shard)
+    retire_node = blocking(AsyncClient.retire_node)

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sixhop import _admin, _sketch
+from sixhop._cluster import ClusterCalls
 from sixhop._collection import AsyncCollection, encode_settings
 from sixhop._decode import decode
 from sixhop._encode import build, choose
-from sixhop._endpoint import Endpoint, Tls
+from sixhop._endpoint import Addresses, Endpoint, Tls
 from sixhop._files import File
 from sixhop._pipeline import Progress
 from sixhop._results import CollectionInfo, Memory, Metric, decode_collection
@@ -27,23 +28,25 @@ DEFAULT_RETRIES = 5
 _METRICS = {"cosine": pb.METRIC_COSINE, "l2": pb.METRIC_L2, "dot": pb.METRIC_DOT}
 
 
-class AsyncClient:
-    """A Sixhop server, for one event loop at a time. It connects on the first call.
+class AsyncClient(ClusterCalls):
+    """A Sixhop server or cluster, for one event loop at a time. It connects on the first call.
 
     Args:
-        address: HOST:PORT.
+        address: HOST:PORT. For a cluster, several in a list or with commas between: calls go to
+            one, and on to the next when it is down or has stopped answering.
         api_key: Sent with every request as a bearer token. Without `tls` it travels in the clear.
         tls: True for a server with a certificate from a public authority, or else a Tls.
         timeout: Seconds that a request may take, retries included. None for no limit.
         retries: Further attempts, while the server is busy, or while it is unavailable and the
-            request is safe to repeat. The default five span about three seconds.
+            request is safe to repeat. The default five span about three seconds. With any but 0,
+            a write to a cluster is repeated for about 20 s, and applied once.
     """
 
     _transport_type: type[Transport] = AsyncioTransport
 
     def __init__(
         self,
-        address: str = DEFAULT_ADDRESS,
+        address: Addresses = DEFAULT_ADDRESS,
         api_key: str | None = None,
         *,
         tls: Tls | bool = False,
@@ -78,6 +81,8 @@ class AsyncClient:
         m: int | None = None,
         ef_construction: int | None = None,
         graph_threshold: int | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
         timeout: float | None = None,
     ) -> AsyncCollection:
         """Creates an empty collection. The options' defaults need no tuning."""
@@ -93,6 +98,8 @@ class AsyncClient:
                 m=m,
                 ef_construction=ef_construction,
                 graph_threshold=graph_threshold,
+                shards=shards,
+                replicas=replicas,
             ),
         )
         await self._transport.call(pb.CreateResponse, request, timeout)
@@ -122,13 +129,22 @@ class AsyncClient:
         await self._transport.call(pb.UpdateAliasesResponse, request, timeout)
 
     async def restore(
-        self, name: str, file: File, *, progress: Progress = False, timeout: float | None = None
+        self,
+        name: str,
+        file: File,
+        *,
+        shards: int | None = None,
+        replicas: int | None = None,
+        progress: Progress = False,
+        timeout: float | None = None,
     ) -> AsyncCollection:
         """Makes a new collection, whole or not at all, from a backup's path or binary file.
 
+        In a cluster, `shards` and `replicas` default to those of the collection that was backed up.
         `progress` counts bytes. There is no deadline unless `timeout` is given.
         """
-        await _admin.restore(self._transport, name, file, progress, timeout)
+        first = build(admin_pb2.RestoreRequest, collection=name, shards=shards, replicas=replicas)
+        await _admin.restore(self._transport, first, file, progress, timeout)
         return self.collection(name)
 
     async def server_info(self, *, timeout: float | None = None) -> _admin.ServerInfo:

@@ -44,7 +44,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
     """A collection or an alias, by name.
 
     `timeout` is in seconds, covers each request of a call, and defaults to the client's. The calls
-    that measure, find duplicates, back up or verify have no limit by default.
+    that measure, find duplicates, export, back up or verify have no limit by default.
     `progress` is True for a tqdm bar, or a function that takes each number of rows done.
     """
 
@@ -63,16 +63,20 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         payloads: Iterable[Json | None] | None = None,
         *,
         mode: UpsertMode = "upsert",
+        atomic_per_shard: bool = False,
         progress: Progress = False,
         timeout: float | None = None,
     ) -> int:
         """Stores whole points, and returns how many. Of a repeated id the last wins.
 
         A row of `vectors` or `payloads` may be None. Up to 4 MiB go in one atomic request. More is
-        split into such requests, and an error then has `changed` and `resume_row`.
+        split into such requests, and an error then has `changed` and `resume_row`. A request that
+        reaches several shards is atomic on each, and in the modes "insert_only" and "update_only"
+        it is refused unless `atomic_per_shard` accepts that.
         """
         upsert = Upsert(ids, vectors, payloads, mode=mode)
-        return await Writer(self._transport, self.name, timeout).write(upsert, progress)
+        writer = Writer(self._transport, self.name, timeout, atomic_per_shard)
+        return await writer.write(upsert, progress)
 
     async def upsert_table(
         self,
@@ -82,6 +86,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         vector_column: str = "vector",
         payload_columns: Sequence[str] | None = None,
         mode: UpsertMode = "upsert",
+        atomic_per_shard: bool = False,
         progress: Progress = False,
         timeout: float | None = None,
     ) -> int:
@@ -92,7 +97,8 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         from sixhop._table import read_table
 
         blocks, rows = read_table(table, id_column, vector_column, payload_columns, mode)
-        return await Writer(self._transport, self.name, timeout).stream(blocks, rows, progress)
+        writer = Writer(self._transport, self.name, timeout, atomic_per_shard)
+        return await writer.stream(blocks, rows, progress)
 
     async def update_payload(
         self,
@@ -119,10 +125,18 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         return await Writer(self._transport, self.name, timeout).write(Delete(ids, filter, all=all))
 
     async def batch(
-        self, operations: Iterable[Operation], *, timeout: float | None = None
+        self,
+        operations: Iterable[Operation],
+        *,
+        atomic_per_shard: bool = False,
+        timeout: float | None = None,
     ) -> list[int]:
-        """Applies up to 64 MiB of writes in order, all or none. Returns each one's count."""
-        return await Writer(self._transport, self.name, timeout).batch(operations)
+        """Applies up to 64 MiB of writes in order, all or none. Returns each one's count.
+
+        Several writes that reach several shards are refused, unless `atomic_per_shard` accepts that
+        each shard applies its part on its own.
+        """
+        return await Writer(self._transport, self.name, timeout, atomic_per_shard).batch(operations)
 
     async def get(
         self,
@@ -161,6 +175,24 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         )
         return _reader.scroll(self._transport, request, timeout)
 
+    def export(
+        self,
+        filter: Json | None = None,
+        *,
+        with_vectors: bool = True,
+        with_payload: bool = True,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[Point, None]:
+        """Like `scroll`, but the points are all as they were at one moment, while writes go on."""
+        request = build(
+            point_pb2.ExportRequest,
+            collection=self.name,
+            filter=encode_filter(filter),
+            vectors=format_of(with_vectors),
+            omit_payload=not with_payload,
+        )
+        return _reader.export(self._transport, request, timeout)
+
     async def count(self, filter: Json | None = None, *, timeout: float | None = None) -> int:
         """Counts the matching points, exactly."""
         request = build(point_pb2.CountRequest, collection=self.name, filter=encode_filter(filter))
@@ -179,13 +211,15 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         diagnostics: bool = False,
         *,
         with_vectors: bool = False,
+        allow_partial: bool = False,
         timeout: float | None = None,
     ) -> SearchResult:
         """Returns the min(k, matches) nearest points.
 
         The effort follows the collection's target, or one of three options: `target_recall` is
         another target, `ef` walks the graph with that fixed pool, and `exact` compares with every
-        matching vector.
+        matching vector. With `allow_partial`, a cluster leaves out the shards that are down, and
+        names them in the result's `missing_shards`.
         """
         options = encode_options(
             k,
@@ -197,6 +231,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
             with_payload,
             diagnostics,
             with_vectors,
+            allow_partial,
         )
         request = build(search_pb2.SearchRequest, collection=self.name, options=options)
         request.vector.data = to_bytes(as_vector(vector))
@@ -253,6 +288,8 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         m: int | None = None,
         ef_construction: int | None = None,
         graph_threshold: int | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
         timeout: float | None = None,
     ) -> CollectionInfo:
         """Changes the options that are given."""
@@ -263,6 +300,8 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
             m=m,
             ef_construction=ef_construction,
             graph_threshold=graph_threshold,
+            shards=shards,
+            replicas=replicas,
         )
         request = build(collection_pb2.UpdateRequest, name=self.name, options=options)
         reply = await self._transport.call(collection_pb2.UpdateResponse, request, timeout)

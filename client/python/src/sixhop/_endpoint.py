@@ -2,15 +2,19 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import grpc
 
+from sixhop._encode import quote
 from sixhop.errors import InvalidArgumentError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Addresses: TypeAlias = str | Sequence[str]
+Headers: TypeAlias = tuple[tuple[str, str], ...]
 
 # A server takes 8 KiB of headers in all.
 MAX_API_KEY_CHARACTERS = 4096
@@ -24,6 +28,17 @@ _CHANNEL_OPTIONS = (
     ("grpc.use_local_subchannel_pool", 1),
     # A proxy that the environment names for the web must not receive the key and the data.
     ("grpc.enable_http_proxy", 0),
+)
+# With another address to go to, a server that has stopped answering must be noticed.
+_FAILOVER_OPTIONS = (
+    # Despite its name, this is the time that gRPC gives an attempt to connect.
+    ("grpc.min_reconnect_backoff_ms", 3_000),
+    # A server takes a ping every 5 s. While a stream's reader is busy, gRPC may take 5 s to see the
+    # answer.
+    ("grpc.keepalive_time_ms", 6_000),
+    ("grpc.keepalive_timeout_ms", 6_000),
+    ("grpc.http2.ping_timeout_ms", 6_000),
+    ("grpc.http2.max_pings_without_data", 0),
 )
 
 _HUNG_UP = "failed to connect.*(Socket closed|reset by peer|Broken pipe)"
@@ -54,12 +69,16 @@ class Tls:
 
 
 class Endpoint:
-    """Opens channels to one server. Neither its errors nor its repr show the key."""
+    """Opens channels to a server, or to a cluster's nodes. No error or repr shows the key."""
 
-    def __init__(self, address: str, api_key: str | None, tls: Tls | bool | None) -> None:
-        self.address = address
-        self.metadata = (("authorization", f"Bearer {_checked(api_key)}"),) if api_key else None
+    def __init__(self, address: Addresses, api_key: str | None, tls: Tls | bool | None) -> None:
+        self.addresses = _split(address)
+        self.headers: Headers = ()
+        if api_key:
+            self.headers = (("authorization", f"Bearer {_checked(api_key)}"),)
         self._options: list[tuple[str, object]] = list(_CHANNEL_OPTIONS)
+        if len(self.addresses) > 1:
+            self._options += _FAILOVER_OPTIONS
         self._credentials = None
         if tls is None or tls is False:
             return
@@ -68,20 +87,35 @@ class Endpoint:
         if tls.server_name:
             self._options.append(("grpc.ssl_target_name_override", tls.server_name))
 
-    def open(self) -> grpc.Channel:
-        if self._credentials is None:
-            return grpc.insecure_channel(self.address, self._options)
-        return grpc.secure_channel(self.address, self._credentials, self._options)
+    def after(self, address: str) -> str:
+        """The address to try next."""
+        return self.addresses[(self.addresses.index(address) + 1) % len(self.addresses)]
 
-    def open_asyncio(self) -> grpc.aio.Channel:
+    def open(self, address: str) -> grpc.Channel:
         if self._credentials is None:
-            return grpc.aio.insecure_channel(self.address, self._options)
-        return grpc.aio.secure_channel(self.address, self._credentials, self._options)
+            return grpc.insecure_channel(address, self._options)
+        return grpc.secure_channel(address, self._credentials, self._options)
+
+    def open_asyncio(self, address: str) -> grpc.aio.Channel:
+        if self._credentials is None:
+            return grpc.aio.insecure_channel(address, self._options)
+        return grpc.aio.secure_channel(address, self._credentials, self._options)
 
     def hint(self, reason: str) -> str:
         """A clause to append to gRPC's reason for a failed connection, if it points at TLS."""
         hints = _PLAIN_HINTS if self._credentials is None else _TLS_HINTS
         return next((f"; {hint}" for sign, hint in hints.items() if re.search(sign, reason)), "")
+
+
+def _split(address: object) -> list[str]:
+    items = address.split(",") if isinstance(address, str) else address
+    if isinstance(items, Sequence) and all(isinstance(item, str) for item in items):
+        addresses = list(dict.fromkeys(item.strip() for item in items))
+        if addresses and all(addresses):
+            return addresses
+    raise InvalidArgumentError(
+        f"address is {quote(address)}; use HOST:PORT, or several in a list or with commas between"
+    )
 
 
 def _checked(key: object) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import TypedDict, TypeVar
 
 from sixhop._client import AsyncClient
 from sixhop._encode import Json
@@ -13,13 +14,21 @@ from sixhop.errors import AlreadyExistsError, InvalidArgumentError, NotFoundErro
 T = TypeVar("T")
 
 
+class Layout(TypedDict):
+    """How a cluster holds a new collection. None for the default."""
+
+    shards: int | None
+    replicas: int | None
+
+
 class LazyCollection:
     """A collection that may not exist yet. One that does exist keeps its own settings."""
 
-    def __init__(self, client: AsyncClient, name: str, metric: Metric) -> None:
+    def __init__(self, client: AsyncClient, name: str, metric: Metric, layout: Layout) -> None:
         self._client = client
         self._collection = client.collection(name)
         self._new_metric = metric
+        self._new_layout = layout
 
     async def close(self) -> None:
         """Closes the connection."""
@@ -39,8 +48,12 @@ class LazyCollection:
         payloads: list[Json],
         mode: UpsertMode = "upsert",
     ) -> int:
+        # Neither framework promises that a write which fails has stored nothing.
+        upsert = partial(
+            self._collection.upsert, ids, vectors, payloads, mode=mode, atomic_per_shard=True
+        )
         with suppress(NotFoundError):
-            return await self._collection.upsert(ids, vectors, payloads, mode=mode)
+            return await upsert()
         # A collection of the wrong dimension would outlive the corrected setting.
         if wrong := {len(vector) for vector in vectors if vector is not None} - {dimension}:
             raise InvalidArgumentError(
@@ -48,8 +61,10 @@ class LazyCollection:
                 f"{dimension}; set dimension={min(wrong)}"
             )
         with suppress(AlreadyExistsError):  # Another writer was quicker.
-            await self._client.create_collection(self._collection.name, dimension, self._new_metric)
-        return await self._collection.upsert(ids, vectors, payloads, mode=mode)
+            await self._client.create_collection(
+                self._collection.name, dimension, self._new_metric, **self._new_layout
+            )
+        return await upsert()
 
 
 async def or_empty(call: Awaitable[T], empty: T) -> T:

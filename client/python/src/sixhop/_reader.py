@@ -1,6 +1,7 @@
 """Reads that take several requests: many ids, many queries, and scans."""
 
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 import numpy as np
 
@@ -47,6 +48,15 @@ async def scroll(
         if not reply.next_after:
             return
         request.after = reply.next_after
+
+
+async def export(
+    transport: Transport, request: point_pb2.ExportRequest, timeout: float | None
+) -> AsyncGenerator[Point, None]:
+    async with aclosing(transport.download(point_pb2.ExportResponse, request, timeout)) as replies:
+        async for reply in replies:
+            for point in reply.points:
+                yield decode_point(point)
 
 
 async def search_batch(

@@ -53,6 +53,7 @@ class Diagnostics:
     distance_share: float
     hops: list[int]
     match_count: int
+    vector_count: int
     seconds: float
     relative_contrast: float | None
     local_intrinsic_dimension: float | None
@@ -80,6 +81,8 @@ class CollectionInfo:
     m: int
     ef_construction: int
     graph_threshold: int
+    shards: int
+    replicas: int
     aliases: list[str]
     state: str  # "loading", "ready" or "failed".
     error: str
@@ -123,6 +126,11 @@ class SearchResult:
     def truncated(self) -> bool:
         """Whether more than k points lie within `max_distance`."""
         return self._reply.truncated
+
+    @property
+    def missing_shards(self) -> list[int]:
+        """The shards that `allow_partial` left out."""
+        return list(self._reply.missing_shards)
 
     @cached_property
     def diagnostics(self) -> Diagnostics | None:

@@ -20,6 +20,7 @@ class SearchOptions(TypedDict, total=False):
     with_payload: bool
     diagnostics: bool
     with_vectors: bool
+    allow_partial: bool
 
 
 def encode_options(
@@ -32,6 +33,7 @@ def encode_options(
     with_payload: bool = True,
     diagnostics: bool = False,
     with_vectors: bool = False,
+    allow_partial: bool = False,
 ) -> search_pb2.SearchOptions:
     return build(
         search_pb2.SearchOptions,
@@ -44,5 +46,6 @@ def encode_options(
         omit_payload=not with_payload,
         vectors=format_of(with_vectors),
         diagnostics=bool(diagnostics),
+        allow_partial=bool(allow_partial),
         max_reply_bytes=MAX_REPLY_BYTES,
     )

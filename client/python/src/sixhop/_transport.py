@@ -5,36 +5,33 @@ suspends, so `_waiting.run` finishes such a coroutine in one step, with no event
 """
 
 import math
-import random
+import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Iterator
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import grpc
-from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import Message
 
-from sixhop._endpoint import Endpoint
-from sixhop.errors import BusyError, SixhopError, UnavailableError, from_status
-from sixhop.v1 import admin_pb2, collection_pb2, diagnostics_pb2, point_pb2, search_pb2
+from sixhop._endpoint import Endpoint, Headers
+from sixhop._methods import Method, method_of
+from sixhop._retries import Retries
+from sixhop._tokens import Tokens
+from sixhop.errors import SixhopError, from_status
+from sixhop.v1 import collection_pb2
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 Reply = TypeVar("Reply", bound=Message)
 
-FIRST_BACKOFF_SECONDS = 0.1
-MAX_BACKOFF_SECONDS = 2.0
 # gRPC takes a deadline that overflows its clock for one that has passed.
 MAX_TIMEOUT_SECONDS = 1e8
 
-# By the name of the reply. No two methods share a reply type, which buf lint holds the protos to.
-_METHODS = {
-    method.output_type.full_name: method
-    for module in (admin_pb2, collection_pb2, diagnostics_pb2, point_pb2, search_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-}
+TOKEN_HEADER = "sixhop-token"
+REQUEST_ID_HEADER = "sixhop-request-id"
+REQUEST_ID_BYTES = 16
 
 
 def or_unlimited(timeout: float | None) -> float:
@@ -50,14 +47,17 @@ class Task(Protocol[T_co]):
 
 
 class Transport(ABC):
-    """A connection to one server."""
+    """A connection to one server, or to one of a cluster's nodes at a time."""
 
     def __init__(self, endpoint: Endpoint, timeout: float | None, retries: int) -> None:
         self._endpoint = endpoint
         self._timeout = timeout
         self._retries = retries
+        self._address = endpoint.addresses[0]
         self._reached = False
-        self._stubs: dict[type[Message], tuple[Any, bool]] = {}
+        self._stubs: dict[tuple[str, Method], Any] = {}
+        self._tokens = Tokens()
+        self.in_cluster: bool | None = None  # None until a reply has shown it.
 
     async def call(
         self, reply: type[Reply], request: Message, timeout: float | None, repeatable: bool = False
@@ -65,35 +65,38 @@ class Transport(ABC):
         """Calls the method that answers with `reply`.
 
         It tries again while the server is busy. It does so while the server is unavailable too, if
-        the protos mark the method as safe to repeat or the caller says that this request is.
-        `timeout` covers all attempts.
+        the protos mark the method as safe to repeat, the caller says that this request is, or a
+        cluster knows it by its id. `timeout` covers all attempts.
         """
-        stub, idempotent = self._stub(reply)
-        repeatable = repeatable or idempotent
+        method = method_of(reply)
+        repeatable = repeatable or method.idempotent
         timeout = _for_grpc(self._timeout if timeout is None else timeout)
-        start = time.monotonic()
-        if not (repeatable or self._reached):
+        deadline = None if timeout is None else time.monotonic() + timeout
+        if not (repeatable or (method.takes_request_id and self.in_cluster)):
             await self._reach(timeout)
-        attempt = 0
-        while True:
-            left = None if timeout is None else timeout - (time.monotonic() - start)
-            try:
-                result: Reply = await self._invoke(stub, request, left)
-            except grpc.RpcError as failure:
-                error = self._translate(failure)
-            else:
-                self._reached = True
-                return result
-            passing = isinstance(error, BusyError) or (
-                repeatable and isinstance(error, UnavailableError)
-            )
-            if not passing or attempt >= self._retries:
-                raise error
-            pause = min(FIRST_BACKOFF_SECONDS * 2**attempt, MAX_BACKOFF_SECONDS)
-            if timeout is not None and time.monotonic() - start + pause >= timeout:
-                raise error
-            await self.sleep(pause * random.uniform(0.8, 1))
-            attempt += 1
+        headers = self._endpoint.headers
+        has_id = method.takes_request_id and self.in_cluster is not False
+        if has_id:
+            headers += ((REQUEST_ID_HEADER, secrets.token_hex(REQUEST_ID_BYTES)),)
+        retries = None
+        try:
+            while True:
+                address = self._address
+                left = None if deadline is None else deadline - time.monotonic()
+                try:
+                    result: Reply = await self._attempt(address, method, request, left, headers)
+                except grpc.RpcError as failure:
+                    error = self._translate(address, failure)
+                else:
+                    self._reached = True
+                    return result
+                retries = retries or Retries(self._retries, len(self._endpoint.addresses), deadline)
+                applied_once = has_id and bool(self.in_cluster)
+                await self.sleep(retries.pause_after(error, repeatable, applied_once))
+        except BaseException:  # Cancellation too leaves a write's outcome unknown.
+            if method.writes:
+                self._tokens.forget()
+            raise
 
     async def download(
         self, reply: type[Reply], request: Message, timeout: float | None
@@ -102,52 +105,89 @@ class Transport(ABC):
 
         Neither this nor `upload` is repeated, or has the client's default timeout.
         """
-        if not self._reached:
-            await self._reach(timeout)
-        stub = _bind(self._channel().unary_stream, reply)
-        call = stub(request, timeout=_for_grpc(timeout), metadata=self._endpoint.metadata)
+        await self._reach(timeout)
+        address, method = self._address, method_of(reply)
+        name = method.collection(request)
+        headers, stamp = self._with_token(self._endpoint.headers, name)
+        stub = method.bind(self._channel(address).unary_stream)
+        call = stub(request, timeout=_for_grpc(timeout), metadata=headers)
         try:
             while (message := await self._read(call)) is not None:
                 yield message
+            self._learn(name, await self._trailers(call), stamp)
         except grpc.RpcError as failure:
-            raise self._translate(failure) from None
+            raise self._translate(address, failure) from None
         finally:
             call.cancel()
 
     async def upload(
-        self, reply: type[Reply], requests: Iterator[Message], timeout: float | None
+        self, reply: type[Reply], first: Message, rest: Iterator[Message], timeout: float | None
     ) -> Reply:
-        """Sends a stream, which another thread reads from `requests`.
+        """Sends a stream, whose `rest` another thread reads.
 
         If the iterator raises, the call is cancelled and ends with that exception.
         """
-        if not self._reached:
-            await self._reach(timeout)
+        await self._reach(timeout)
+        address, method = self._address, method_of(reply)
+        name = method.collection(first)
+        headers, stamp = self._with_token(self._endpoint.headers, name)
         raised: list[Exception] = []
         # Always a blocking channel: grpc.aio can lose the status with which a server ends a call
         # while a write is under way.
-        channel = self._endpoint.open()
+        channel = self._endpoint.open(address)
 
         def guarded() -> Iterator[Message]:
             try:
-                yield from requests
+                yield from chain([first], rest)
             except Exception as exception:  # gRPC would log it, and report UNKNOWN.
                 raised.append(exception)
                 channel.close()
 
         try:
-            call = _bind(channel.stream_unary, reply).future(
-                guarded(), timeout=_for_grpc(timeout), metadata=self._endpoint.metadata
+            call = method.bind(channel.stream_unary).future(
+                guarded(), timeout=_for_grpc(timeout), metadata=headers
             )
             result: Reply = await self.offload(call.result)
-        except grpc.RpcError as failure:
-            raise (raised[0] if raised else self._translate(failure)) from None
+            self._learn(name, call.trailing_metadata(), stamp)
+        except BaseException as failure:
+            self._tokens.forget()
+            if not isinstance(failure, grpc.RpcError):
+                raise
+            raise (raised[0] if raised else self._translate(address, failure)) from None
         finally:
             channel.close()
         return result
 
+    async def _attempt(
+        self, address: str, method: Method, request: Message, left: float | None, headers: Headers
+    ) -> Any:
+        channel = self._channel(address)
+        if (stub := self._stubs.get((address, method))) is None:
+            stub = self._stubs[address, method] = method.bind(channel.unary_unary)
+        if self.in_cluster is False and not method.writes:
+            return await self._invoke(stub, request, left, headers)
+        name = method.collection(request)
+        headers, stamp = self._with_token(headers, name)
+        result, trailers = await self._invoke_for_trailers(stub, request, left, headers)
+        self._learn(name, trailers, stamp)
+        return result
+
+    def _with_token(self, headers: Headers, name: str) -> tuple[Headers, int]:
+        token, stamp = self._tokens.header(name)
+        return (*headers, (TOKEN_HEADER, token)) if token else headers, stamp
+
+    def _learn(self, name: str, trailers: Any, stamp: int) -> None:
+        if token := next((value for key, value in trailers or () if key == TOKEN_HEADER), None):
+            self.in_cluster = True
+            self._tokens.merge(name, token, stamp)
+        elif name and self.in_cluster is None:
+            # A cluster has a token for every call on a collection that brings none.
+            self.in_cluster = False
+
     async def _reach(self, timeout: float | None) -> None:
-        """Waits for the server with a read, on behalf of a call that gets only one attempt."""
+        """Waits for a server with a read, on behalf of a call that gets only one attempt."""
+        if self._reached and len(self._endpoint.addresses) == 1:
+            return
         try:
             request = collection_pb2.ListRequest(limit=1)
             await self.call(collection_pb2.ListResponse, request, timeout)
@@ -155,31 +195,38 @@ class Transport(ABC):
             if not self._reached:
                 raise
 
-    def _translate(self, failure: grpc.RpcError) -> SixhopError:
+    def _translate(self, address: str, failure: grpc.RpcError) -> SixhopError:
         code, message = failure.code(), failure.details() or failure.code().name
         self._reached = code is not grpc.StatusCode.UNAVAILABLE
         if not self._reached:
             message += self._endpoint.hint(message)
-            message = f"the server at {self._endpoint.address} is unavailable: {message}"
+            message = f"the server at {address} is unavailable: {message}"
+            self.in_cluster = self.in_cluster or None  # What comes back may be a cluster.
+        silent = not self._reached or code is grpc.StatusCode.DEADLINE_EXCEEDED
+        if silent and address == self._address:  # Or another call has moved on already.
+            self._address = self._endpoint.after(address)
         return from_status(code, message)
 
-    def _stub(self, reply: type[Message]) -> tuple[Any, bool]:
-        channel = self._channel()
-        if reply not in self._stubs:
-            level = _METHODS[reply.DESCRIPTOR.full_name].GetOptions().idempotency_level
-            idempotent = level != MethodOptions.IDEMPOTENCY_UNKNOWN
-            self._stubs[reply] = _bind(channel.unary_unary, reply), idempotent
-        return self._stubs[reply]
+    @abstractmethod
+    def _channel(self, address: str) -> grpc.Channel | grpc.aio.Channel: ...
 
     @abstractmethod
-    def _channel(self) -> grpc.Channel | grpc.aio.Channel: ...
+    def _invoke(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> Awaitable[Any]: ...
 
     @abstractmethod
-    def _invoke(self, stub: Any, request: Message, timeout: float | None) -> Awaitable[Any]: ...
+    async def _invoke_for_trailers(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> tuple[Any, Any]:
+        """Like `_invoke`, but slower, and returns the trailing metadata too."""
 
     @abstractmethod
     async def _read(self, call: Any) -> Any:
         """Returns a stream's next message, or None at its end."""
+
+    @abstractmethod
+    async def _trailers(self, call: Any) -> Any: ...
 
     @abstractmethod
     async def offload(self, function: Callable[..., T], *arguments: object) -> T:
@@ -197,13 +244,3 @@ class Transport(ABC):
 
 def _for_grpc(timeout: float | None) -> float | None:
     return None if timeout is None or timeout > MAX_TIMEOUT_SECONDS else timeout
-
-
-def _bind(kind: Callable[..., Any], reply: type[Message]) -> Any:
-    """Returns the stub, of a channel's `kind`, of the method that answers with `reply`."""
-    method = _METHODS[reply.DESCRIPTOR.full_name]
-    return kind(
-        f"/{method.containing_service.full_name}/{method.name}",
-        request_serializer=lambda request: request.SerializeToString(),
-        response_deserializer=reply.FromString,
-    )

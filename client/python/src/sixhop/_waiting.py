@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 import grpc
 from google.protobuf.message import Message
 
-from sixhop._endpoint import Endpoint
+from sixhop._endpoint import Endpoint, Headers
 from sixhop._transport import Task, Transport
 
 T = TypeVar("T")
@@ -21,18 +21,29 @@ class AsyncioTransport(Transport):
     """Serves one event loop at a time, and connects anew when another one calls."""
 
     _loop: asyncio.AbstractEventLoop | None = None
-    _open: grpc.aio.Channel
+    _open: dict[str, grpc.aio.Channel]
 
-    def _channel(self) -> grpc.aio.Channel:
+    def _channel(self, address: str) -> grpc.aio.Channel:
         loop = asyncio.get_running_loop()
         if loop is not self._loop:
-            self._open = self._endpoint.open_asyncio()
+            self._open = {to: self._endpoint.open_asyncio(to) for to in self._endpoint.addresses}
             self._loop = loop
             self._stubs.clear()
-        return self._open
+        return self._open[address]
 
-    async def _invoke(self, stub: Any, request: Message, timeout: float | None) -> Any:
-        return await stub(request, timeout=timeout, metadata=self._endpoint.metadata)
+    async def _invoke(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> Any:
+        return await stub(request, timeout=timeout, metadata=headers or None)
+
+    async def _invoke_for_trailers(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> tuple[Any, Any]:
+        call = stub(request, timeout=timeout, metadata=headers)
+        return await call, await call.trailing_metadata()
+
+    async def _trailers(self, call: Any) -> Any:
+        return await call.trailing_metadata()
 
     async def _read(self, call: Any) -> Any:
         message = await call.read()
@@ -50,7 +61,8 @@ class AsyncioTransport(Transport):
     async def close(self) -> None:
         if self._loop is asyncio.get_running_loop():
             self._loop = None
-            await self._open.close()
+            for channel in self._open.values():
+                await channel.close()
 
 
 class BlockingTransport(Transport):
@@ -62,15 +74,26 @@ class BlockingTransport(Transport):
 
     def _reset(self) -> None:
         # Neither connects nor starts a thread before it is used.
-        self._open = self._endpoint.open()
+        self._open = {to: self._endpoint.open(to) for to in self._endpoint.addresses}
         self._workers = ThreadPoolExecutor(MAX_WORKER_THREADS, "sixhop")
         self._stubs.clear()
 
-    def _channel(self) -> grpc.Channel:
-        return self._open
+    def _channel(self, address: str) -> grpc.Channel:
+        return self._open[address]
 
-    async def _invoke(self, stub: Any, request: Message, timeout: float | None) -> Any:
-        return stub(request, timeout=timeout, metadata=self._endpoint.metadata)
+    async def _invoke(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> Any:
+        return stub(request, timeout=timeout, metadata=headers or None)
+
+    async def _invoke_for_trailers(
+        self, stub: Any, request: Message, timeout: float | None, headers: Headers
+    ) -> tuple[Any, Any]:
+        result, call = stub.with_call(request, timeout=timeout, metadata=headers)
+        return result, call.trailing_metadata()
+
+    async def _trailers(self, call: Any) -> Any:
+        return call.trailing_metadata()
 
     async def _read(self, call: Any) -> Any:
         return next(call, None)
@@ -85,9 +108,10 @@ class BlockingTransport(Transport):
         time.sleep(seconds)
 
     async def close(self) -> None:
-        channel, workers = self._open, self._workers
+        channels, workers = self._open, self._workers
         self._reset()
-        channel.close()
+        for channel in channels.values():
+            channel.close()
         workers.shutdown()
 
 

@@ -11,6 +11,7 @@ from sixhop._transport import Transport
 from sixhop.errors import (
     AlreadyExistsError,
     BusyError,
+    FailedPreconditionError,
     InvalidArgumentError,
     NotFoundError,
     PermissionDeniedError,
@@ -26,6 +27,7 @@ MAX_REQUEST_BYTES = 64 << 20
 _REFUSALS = (
     AlreadyExistsError,
     BusyError,
+    FailedPreconditionError,
     InvalidArgumentError,
     NotFoundError,
     PermissionDeniedError,
@@ -36,10 +38,17 @@ _REFUSALS = (
 class Writer:
     """Serves one call, and counts what it has written so that an error can say so."""
 
-    def __init__(self, transport: Transport, collection: str, timeout: float | None) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        collection: str,
+        timeout: float | None,
+        atomic_per_shard: bool = False,
+    ) -> None:
         self._transport = transport
         self._collection = collection
         self._timeout = timeout
+        self._atomic_per_shard = bool(atomic_per_shard)
         self._changed = 0
         self._resume_row = 0
         self._unsure = False
@@ -83,6 +92,7 @@ class Writer:
                 "send smaller batches, or use upsert, which splits its input"
             )
         request = build(point_pb2.BatchRequest, collection=self._collection)
+        request.atomic_per_shard = self._atomic_per_shard
         for write in writes:
             whole = write.request("", np.arange(len(write.ids)))
             request.operations.add(**{write.batch_field: whole})
@@ -92,6 +102,8 @@ class Writer:
     async def _send(self, write: Write, advance: Advance) -> None:
         async def send(rows: Rows) -> int:
             request = write.request(self._collection, rows)
+            if isinstance(request, point_pb2.UpsertRequest):
+                request.atomic_per_shard = self._atomic_per_shard
             reply = await self._transport.call(
                 write.reply, request, self._timeout, write.repeatable
             )
@@ -134,5 +146,11 @@ class Writer:
             notes.append(f"{self._changed} points were changed; resume at row {self._resume_row}")
         if self._unsure:
             notes.append("a request that was under way may have been applied")
+        elif (
+            self._atomic_per_shard
+            and self._transport.in_cluster is not False
+            and isinstance(error, AlreadyExistsError | NotFoundError)
+        ):
+            notes.append("in a cluster, other shards may have stored their points")
         error.args = (f"{error} ({'; '.join(notes) or 'nothing was changed'})",)
         return error

@@ -10,7 +10,7 @@ from haystack.document_stores.errors import DuplicateDocumentError
 from haystack.document_stores.types import DuplicatePolicy
 
 from sixhop._client import AsyncClient
-from sixhop._lazy import LazyCollection, or_empty
+from sixhop._lazy import Layout, LazyCollection, or_empty
 from sixhop._operations import UpsertMode
 from sixhop._results import Metric
 from sixhop.errors import AlreadyExistsError, InvalidArgumentError, NotFoundError
@@ -35,8 +35,10 @@ _TYPE_NAMES = {bool: "boolean", int: "int", float: "float"}
 
 
 class Documents(LazyCollection):
-    def __init__(self, client: AsyncClient, name: str, metric: Metric, dimension: int) -> None:
-        super().__init__(client, name, metric)
+    def __init__(
+        self, client: AsyncClient, name: str, metric: Metric, layout: Layout, dimension: int
+    ) -> None:
+        super().__init__(client, name, metric, layout)
         self._dimension = dimension
 
     async def write_documents(

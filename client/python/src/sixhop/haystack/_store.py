@@ -11,7 +11,8 @@ from haystack.utils import Secret
 
 from sixhop._blocking import BlockingCore, Facade, blocking
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_TIMEOUT_SECONDS, AsyncClient
-from sixhop._endpoint import Tls
+from sixhop._endpoint import Addresses, Tls
+from sixhop._lazy import Layout
 from sixhop._results import Metric
 from sixhop.errors import InvalidArgumentError
 from sixhop.haystack._documents import Documents
@@ -40,6 +41,7 @@ class SixhopDocumentStore(Facade[Documents]):
     Args:
         collection: The name of a collection or an alias.
         dimension, metric: The embeddings' size and metric, if the collection has to be created.
+        shards, replicas: Likewise, in a cluster.
         address, tls, timeout: As for `Client`.
         api_key: A Secret, so that a saved pipeline holds at most the name of a variable.
     """
@@ -53,17 +55,21 @@ class SixhopDocumentStore(Facade[Documents]):
         *,
         dimension: int = 768,
         metric: Metric = "cosine",
-        address: str = DEFAULT_ADDRESS,
+        shards: int | None = None,
+        replicas: int | None = None,
+        address: Addresses = DEFAULT_ADDRESS,
         api_key: Secret | None = None,
         tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         if not isinstance(api_key, Secret | None):
             raise InvalidArgumentError('api_key must be a Secret; use Secret.from_env_var("NAME")')
+        layout = Layout(shards=shards, replicas=replicas)
         self._settings = {
             "collection": collection,
             "dimension": dimension,
             "metric": metric,
+            **layout,
             "address": address,
             "api_key": api_key,
             "tls": _to_plain(tls) if isinstance(tls, Tls) else tls,
@@ -71,7 +77,13 @@ class SixhopDocumentStore(Facade[Documents]):
         }
         key = api_key.resolve_value() if api_key else None
         self._core, self._asyncio = (
-            Documents(client(address, key, tls=tls, timeout=timeout), collection, metric, dimension)
+            Documents(
+                client(address, key, tls=tls, timeout=timeout),
+                collection,
+                metric,
+                layout,
+                dimension,
+            )
             for client in (BlockingCore, AsyncClient)
         )
 

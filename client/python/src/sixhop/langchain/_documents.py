@@ -11,7 +11,7 @@ from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
 from sixhop._client import AsyncClient
 from sixhop._encode import Json, as_list, encode_id, row_error
-from sixhop._lazy import LazyCollection, or_empty
+from sixhop._lazy import Layout, LazyCollection, or_empty
 from sixhop._results import Hit, Metric, Point
 from sixhop.errors import InvalidArgumentError
 
@@ -34,8 +34,10 @@ def to_documents(texts: Iterable[str], metadatas: Iterable[Json] | None) -> list
 class Documents(LazyCollection):
     """A payload is a document's metadata, with its text under one more key."""
 
-    def __init__(self, client: AsyncClient, name: str, metric: Metric, content_key: str) -> None:
-        super().__init__(client, name, metric)
+    def __init__(
+        self, client: AsyncClient, name: str, metric: Metric, layout: Layout, content_key: str
+    ) -> None:
+        super().__init__(client, name, metric, layout)
         self._content_key = content_key
 
     def to_points(

@@ -12,7 +12,8 @@ from pydantic import SecretStr
 
 from sixhop._blocking import BlockingCore
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_TIMEOUT_SECONDS, AsyncClient
-from sixhop._endpoint import Tls
+from sixhop._endpoint import Addresses, Tls
+from sixhop._lazy import Layout
 from sixhop._results import Metric
 from sixhop._waiting import run
 from sixhop.langchain._documents import Documents, to_documents
@@ -28,6 +29,7 @@ class SixhopVectorStore(VectorStore):
         embedding: The model that embeds texts and queries.
         collection: The name of a collection or an alias.
         metric: The metric, if the collection has to be created.
+        shards, replicas: Likewise, in a cluster.
         content_key: The payload key that holds a document's text.
         address, api_key, tls, timeout: As for `Client`.
     """
@@ -38,17 +40,24 @@ class SixhopVectorStore(VectorStore):
         collection: str = "langchain",
         *,
         metric: Metric = "cosine",
+        shards: int | None = None,
+        replicas: int | None = None,
         content_key: str = "page_content",
-        address: str = DEFAULT_ADDRESS,
+        address: Addresses = DEFAULT_ADDRESS,
         api_key: str | SecretStr | None = None,
         tls: Tls | bool = False,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         self._embedding = embedding
         key = api_key.get_secret_value() if isinstance(api_key, SecretStr) else api_key
+        layout = Layout(shards=shards, replicas=replicas)
         self._blocking, self._asyncio = (
             Documents(
-                client(address, key, tls=tls, timeout=timeout), collection, metric, content_key
+                client(address, key, tls=tls, timeout=timeout),
+                collection,
+                metric,
+                layout,
+                content_key,
             )
             for client in (BlockingCore, AsyncClient)
         )

@@ -1,0 +1,51 @@
+"""Whether and when a call that failed is sent again."""
+
+import math
+import random
+import time
+
+from sixhop.errors import BusyError, DeadlineExceededError, SixhopError, UnavailableError
+
+FIRST_BACKOFF_SECONDS = 0.1
+MAX_BACKOFF_SECONDS = 2.0
+# Enough for a broker to restart, or for a partition to find another leader.
+CLUSTER_WRITE_SECONDS = 20.0
+
+
+class Retries:
+    """Serves one call, from its first failure on. `deadline` is by time.monotonic."""
+
+    def __init__(self, retries: int, address_count: int, deadline: float | None) -> None:
+        self._retries = retries
+        self._untried_addresses = address_count - 1
+        self._deadline = math.inf if deadline is None else deadline
+        self._first_failure = time.monotonic()
+        self._pauses = 0
+        self._backoff = FIRST_BACKOFF_SECONDS
+        self._unavailable: UnavailableError | None = None
+
+    def pause_after(self, error: SixhopError, repeatable: bool, applied_once: bool) -> float:
+        """Returns the seconds until the next attempt, or raises the call's error.
+
+        `applied_once` says that the request goes to a cluster, with a request id.
+        """
+        if isinstance(error, UnavailableError) and (repeatable or applied_once):
+            self._unavailable = error
+            if self._retries > 0 and self._untried_addresses > 0:
+                self._untried_addresses -= 1
+                return 0
+        elif not isinstance(error, BusyError):
+            cut_short = applied_once and isinstance(error, DeadlineExceededError)
+            raise self._unavailable if cut_short and self._unavailable else error
+        resume = time.monotonic() + self._backoff
+        if applied_once and self._unavailable and self._retries > 0:
+            spent = resume > self._first_failure + CLUSTER_WRITE_SECONDS
+        else:
+            spent = self._pauses >= self._retries
+        if spent or resume >= self._deadline:
+            # A BusyError would say that nothing was done, which an earlier attempt may belie.
+            raise self._unavailable or error
+        pause = self._backoff * random.uniform(0.8, 1)
+        self._pauses += 1
+        self._backoff = min(2 * self._backoff, MAX_BACKOFF_SECONDS)
+        return pause
