@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sixhop import Client
-from tests.e2e.server import ROOT
+from tests.docs import pages
 from tests.e2e.test_cli import as_json, error_of
 
 
@@ -23,9 +23,8 @@ def client(server):
 @pytest.fixture(scope="module")
 def documented():
     """The construction as docs/duplicates.md gives it."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/duplicates.md").read_text(), re.S)
     names = {}
-    exec(next(block for block in blocks if "def sketch(" in block), names)
+    exec(pages.code("docs/duplicates.md", "python", "def sketch("), names)
     return lambda vector, bits, seed=0: names["sketch"](vector, bits, seed).hex()
 
 
