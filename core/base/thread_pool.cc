@@ -8,6 +8,8 @@
 #include <atomic>
 #include <memory>
 
+#include "core/base/control_groups.h"
+
 namespace sixhop {
 namespace {
 
@@ -35,9 +37,11 @@ struct Loop {
 }  // namespace
 
 size_t UsableCores() {
+  // More threads would spend a period's quota early, and then all would stall until the next.
+  static const uint64_t quota = GroupCores();
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
-                                                          : std::thread::hardware_concurrency();
+  const bool known = sched_getaffinity(0, sizeof(cores), &cores) == 0;
+  return std::min<uint64_t>(quota, known ? CPU_COUNT(&cores) : std::thread::hardware_concurrency());
 }
 
 ThreadPool::ThreadPool(size_t threads) : size_(threads > 0 ? threads : UsableCores()) {

@@ -13,7 +13,7 @@ namespace sixhop {
 
 using Clock = std::chrono::steady_clock;
 
-// The cores that the process may run on.
+// The cores that the process may run on, or fewer under a container's CPU quota.
 size_t UsableCores();
 
 // Threads for background work. They run at a lower priority, which lets calls go first and still
