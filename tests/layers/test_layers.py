@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 # What each layer may include beside itself.
 LAYERS = {
     "core": set(),
-    "storage": {"core", "rocksdb"},
+    "storage": {"core", "rocksdb", "rdkafka"},
     "server": {"core", "proto", "grpc", "protobuf"},
     "client": {"proto", "grpc", "protobuf"},
 }
@@ -36,6 +36,7 @@ OWNERS = {
     "grpc": "grpc",
     "google/protobuf/": "protobuf",
     "rocksdb/": "rocksdb",
+    "librdkafka/": "rdkafka",
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
@@ -95,6 +96,8 @@ def test_layer_includes_only_what_it_may(layer):
         ("storage/a.cc", "server/config.h", False),
         ("server/a.cc", "storage/rocks_store.h", False),
         ("server/main.cc", "rocksdb/db.h", False),
+        ("server/main.cc", "librdkafka/rdkafka.h", False),
+        ("core/engine/a.cc", "librdkafka/rdkafka.h", False),
         ("server/a.cc", "client/cpp/client.h", False),
         ("client/cli/formats/a.h", "core/base/status.h", False),
     ],
