@@ -66,20 +66,22 @@ build() {
   ninja -C "build/$1" -j "$(nproc)" "${@:2}" >&2
 }
 
+# need_conda FOLDER PACKAGE_LIST: installs the list's conda-forge packages into FOLDER.
+need_conda() {
+  ! cmp -s "$2" "$1/${2##*/}" || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "The packages of $2 are installed with micromamba: https://mamba.readthedocs.io" >&2
+    return 1
+  fi
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge --file "$2" >&2 &&
+    cp "$2" "$1/"
+}
+
 # need_tools: puts the linters and grpcurl on PATH. They come from conda-forge, because Debian lacks
 # buf and grpcurl, and its clang-tidy spends minutes on system headers.
 need_tools() {
-  local tools=$PWD/build/tools
-  if ! cmp -s scripts/tools.txt "$tools/tools.txt"; then
-    if ! command -v micromamba >/dev/null; then
-      echo "The linters are installed with micromamba: https://mamba.readthedocs.io" >&2
-      return 1
-    fi
-    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge \
-      --file scripts/tools.txt >&2
-    cp scripts/tools.txt "$tools/tools.txt"
-  fi
-  PATH=$PATH:$tools/bin
+  need_conda "$PWD/build/tools" scripts/tools.txt || return
+  PATH=$PATH:$PWD/build/tools/bin
 }
 
 # need_kafka: installs the broker that tests/cluster/broker.py runs into build/kafka. Debian and
