@@ -20,5 +20,7 @@ target_compile_definitions(sixhop_server PUBLIC SIXHOP_VERSION="${PROJECT_VERSIO
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(config.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(cluster)
+
 add_executable(sixhop-server main.cc)
-target_link_libraries(sixhop-server PRIVATE sixhop_server sixhop_storage)
+target_link_libraries(sixhop-server PRIVATE sixhop_routing sixhop_storage)

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/status.h"
+
 namespace sixhop::server {
 
 // Each includes those before it.
@@ -31,6 +33,16 @@ struct Grant {
     }
     return !limited();
   }
+
+  // PERMISSION_DENIED unless it covers `own`: the own name of the collection that the caller's
+  // name leads to, or else that name. So a key learns nothing of what exists beyond its limits.
+  absl::Status Check(std::string_view own, std::string_view name) const {
+    if (Covers(own)) return absl::OkStatus();
+    return absl::PermissionDeniedError("the API key does not cover collection " + Quote(name));
+  }
+  // For a new collection. The dispatcher also passes an alias of a covered collection, which may be
+  // gone by the time the name is taken.
+  absl::Status CheckNewName(std::string_view name) const { return Check(name, name); }
 };
 
 }  // namespace sixhop::server

@@ -1,7 +1,8 @@
 #include "core/engine/backup.h"
 #include "core/engine/verify.h"
+#include "server/backup_streams.h"
+#include "server/collections.h"
 #include "server/convert.h"
-#include "server/new_name.h"
 #include "server/service.h"
 #include "server/wire.h"
 #include "sixhop/v1/admin.pb.h"
@@ -12,13 +13,7 @@ namespace {
 absl::Status Backup(const CallContext& call, const v1::BackupRequest& request,
                     Writer<v1::BackupResponse> writer) {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
-  v1::BackupResponse response;
-  const auto send = [&](std::string_view piece, uint64_t point_count) {
-    response.mutable_chunk()->assign(piece);
-    response.set_point_count(point_count);
-    return writer.Write(response);
-  };
-  return WriteBackup(collection, send, call.cancellation);
+  return WriteBackup(collection, SinkOf(writer), call.cancellation);
 }
 
 absl::Status Restore(const CallContext& call, Reader<v1::RestoreRequest> reader,
@@ -26,16 +21,10 @@ absl::Status Restore(const CallContext& call, Reader<v1::RestoreRequest> reader,
   v1::RestoreRequest request;
   SIXHOP_RETURN_IF_ERROR(reader.Read(request).status());
   const std::string name = request.collection();
-  SIXHOP_RETURN_IF_ERROR(CheckNewName(call.grant, name));
-  const auto next = [&]() -> absl::StatusOr<std::string> {
-    while (request.chunk().empty()) {
-      SIXHOP_ASSIGN_OR_RETURN(const bool more, reader.Read(request));
-      if (!more) return std::string();
-    }
-    return std::exchange(*request.mutable_chunk(), {});
-  };
+  SIXHOP_RETURN_IF_ERROR(call.grant.CheckNewName(name));
+  SIXHOP_RETURN_IF_ERROR(CheckOneServer(ReadLayout(request, kOneServer)));
   SIXHOP_ASSIGN_OR_RETURN(const CollectionInfo info,
-                          call.engine.Restore(name, next, call.cancellation));
+                          call.engine.Restore(name, SourceOf(reader, request), call.cancellation));
   WriteInfo(info, *response.mutable_collection());
   return absl::OkStatus();
 }

@@ -108,6 +108,10 @@ void Call::OnArrival() {
 }
 
 absl::Status Call::CheckKey() {
+  if (method().for_peers) {
+    if (host_.peer_keys->Authenticate(exchange_.Header(kKeyHeader)).ok()) return absl::OkStatus();
+    return absl::UnauthenticatedError("only the nodes of this cluster may make this call");
+  }
   if (host_.keys == nullptr) return absl::OkStatus();
   SIXHOP_ASSIGN_OR_RETURN(grant_, host_.keys->Authenticate(exchange_.Header(kKeyHeader)));
   if (grant_->access < method().access) {
@@ -267,7 +271,7 @@ void Call::Finish(const absl::Status& status, const Message* response) {
   // The last handle on a dropped collection frees it, which is better done here, on a worker.
   notes_.collection.reset();
   next_.step = Step::kFinish;
-  exchange_.Finish(status, response, &next_);
+  exchange_.Finish(status, response, notes_.token, &next_);
 }
 
 absl::Status Call::AwaitMessage() {

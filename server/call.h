@@ -90,7 +90,7 @@ class Call final : private Stream {
   TaskBytes bytes_;
   Clock::time_point received_;
   Clock::time_point queued_;
-  CallNotes notes_;
+  CallNotes notes_ = {.exchange = &exchange_};
 
   std::mutex mutex_;  // Guards message_ok_, which a network thread sets for a stream's worker.
   std::condition_variable message_ended_;

@@ -1,6 +1,7 @@
 #include "server/call_context.h"
 
 #include "core/engine/shard.h"
+#include "server/exchange.h"
 
 namespace sixhop::server {
 namespace {
@@ -13,11 +14,11 @@ const std::string& OwnName(const Collection& collection) {
 
 absl::StatusOr<Collection> CallContext::Find(std::string_view name) const {
   if (notes_.collection && name == notes_.name) return *notes_.collection;
-  absl::StatusOr<Collection> found = engine.Find(name);
-  // The same answer whether or not it exists, so that a key learns nothing beyond its limits.
-  if (grant.limited() && !grant.Covers(found.ok() ? OwnName(*found) : name)) {
-    return absl::PermissionDeniedError("the API key does not cover collection " + Quote(name));
+  for (const auto& [bound_name, replica] : notes_.bound) {
+    if (bound_name == name) return replica;
   }
+  absl::StatusOr<Collection> found = engine.Find(name);
+  SIXHOP_RETURN_IF_ERROR(grant.Check(found.ok() ? OwnName(*found) : name, name));
   return found;
 }
 
@@ -59,6 +60,10 @@ std::vector<CollectionInfo> CallContext::List(std::string_view after, size_t lim
       if (grant.Covers(info.config.name)) covered.push_back(std::move(info));
     }
   }
+}
+
+std::string_view CallContext::Header(std::string_view name) const {
+  return notes_.exchange->Header(name);
 }
 
 void CallContext::Record(const Diagnostics& search) const {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/base/cancellation.h"
@@ -15,6 +16,10 @@
 
 namespace sixhop::server {
 
+class Exchange;
+
+inline constexpr std::string_view kTokenHeader = "sixhop-token";
+
 struct ServerFacts {
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   uint64_t memory_budget_bytes = 0;  // 0 means none.
@@ -22,6 +27,10 @@ struct ServerFacts {
 
 // What a call has found and done so far. The dispatcher keeps it, also for the slow-query line.
 struct CallNotes {
+  const Exchange* exchange = nullptr;
+  // In a cluster, the replicas that the request's names stand for.
+  std::vector<std::pair<std::string_view, Collection>> bound;
+  std::string token;      // For the reply.
   std::string_view name;  // As the request gives it.
   std::optional<Collection> collection;
   std::optional<std::chrono::steady_clock::duration> queued;  // Set once the handler starts.
@@ -46,6 +55,10 @@ class CallContext {
 
   // Keeps a search's diagnostics for the slow-query line.
   void Record(const Diagnostics& search) const;
+
+  // For a cluster's routing. A header that is absent is empty.
+  std::string_view Header(std::string_view name) const;
+  CallNotes& notes() const { return notes_; }
 
   // For the dispatcher. PERMISSION_DENIED unless the key covers the collection that a name leads
   // to, or else the name itself. Resolve also keeps the first collection, for Find.

@@ -17,12 +17,24 @@
 
 namespace sixhop::server {
 
+// Without brokers, the server stands alone.
+struct ClusterConfig {
+  std::string brokers;
+  std::filesystem::path kafka_config;
+  std::string name = "sixhop";
+  std::string node_id;
+  std::string advertise;  // Empty for the address that the server binds.
+
+  bool operator==(const ClusterConfig&) const = default;
+};
+
 struct Config {
   std::filesystem::path data_dir = "./data";
   ListenAddress listen;
   size_t threads = 0;  // 0 means one for each usable core.
   KeySources keys;
   TlsFiles tls;
+  ClusterConfig cluster;
   // Where these are not set, the machine decides.
   std::optional<uint64_t> memory_budget_bytes;
   std::optional<uint64_t> min_free_disk_bytes;

@@ -48,6 +48,15 @@ absl::StatusOr<Projection> ReadProjection(v1::VectorFormat vectors, bool omit_pa
                     .max_bytes = max_bytes};
 }
 
+absl::Status CheckReplySize(const google::protobuf::Message& response, size_t max_reply_bytes) {
+  const size_t limit = max_reply_bytes == 0 ? kStockReplyBytes : max_reply_bytes;
+  const size_t bytes = response.ByteSizeLong();
+  if (bytes <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the reply has ", bytes, " bytes, over the limit of ", limit,
+                   "; send fewer queries a call, or raise max_reply_bytes and the client's limit"));
+}
+
 void WriteVector(const std::vector<float>& components, v1::VectorFormat format, v1::Vector& out) {
   if (format == v1::VECTOR_FORMAT_VALUES) {
     out.mutable_values()->Add(components.begin(), components.end());

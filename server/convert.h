@@ -13,10 +13,6 @@
 #include "core/model/search.h"
 #include "sixhop/v1/vector.pb.h"
 
-namespace sixhop::v1 {
-class Collection;
-}  // namespace sixhop::v1
-
 namespace sixhop::server {
 
 // The largest reply that a stock client takes.
@@ -41,7 +37,8 @@ absl::StatusOr<std::span<const float>> ReadComponents(const char* field, const v
 absl::StatusOr<Projection> ReadProjection(v1::VectorFormat vectors, bool omit_payload,
                                           size_t max_bytes);
 
-void WriteInfo(const CollectionInfo& info, v1::Collection& out);
+// RESOURCE_EXHAUSTED if a search's reply is larger than its caller takes. 0 means a stock client.
+absl::Status CheckReplySize(const google::protobuf::Message& response, size_t max_reply_bytes);
 
 void WriteVector(const std::vector<float>& components, v1::VectorFormat format, v1::Vector& out);
 

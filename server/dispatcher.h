@@ -28,6 +28,7 @@ struct DispatchLimits {
   PoolLimits catalog;
   PoolLimits long_calls;
   PoolLimits streams;
+  PoolLimits peers;
   PoolLimits parked;  // Calls whose collection is still loading. One thread serves any number.
   size_t max_backlog_calls = 4'096;  // Quick calls that wait for one group of network threads.
   // A stream ends if its caller takes longer than this over one message.
@@ -39,6 +40,7 @@ struct DispatchOptions {
   const Keyring* keys = nullptr;  // Null lets everyone in.
   RoomLimits room;
   std::chrono::milliseconds slow_query{0};  // 0 logs none.
+  const Keyring* peer_keys = nullptr;       // Set if any method is for peers.
 };
 
 enum class Refusal { kBusy, kMemory, kDisk };

@@ -118,6 +118,7 @@ Exchange::~Exchange() {
   if (received_ != nullptr) grpc_byte_buffer_destroy(received_);
   if (sending_ != nullptr) grpc_byte_buffer_destroy(sending_);
   grpc_slice_unref(status_text_);
+  grpc_slice_unref(trailer_.value);
   grpc_metadata_array_destroy(&headers_);
   if (call_ != nullptr) grpc_call_unref(call_);
 }
@@ -190,7 +191,8 @@ void Exchange::Send(const Message* response, void* tag) {
   batch.Start(call_, tag);
 }
 
-void Exchange::Finish(const absl::Status& status, const Message* response, void* tag) {
+void Exchange::Finish(const absl::Status& status, const Message* response, std::string_view token,
+                      void* tag) {
   Batch batch;
   AddSending(batch, response);
   auto& end = batch.Add(GRPC_OP_SEND_STATUS_FROM_SERVER).send_status_from_server;
@@ -198,6 +200,12 @@ void Exchange::Finish(const absl::Status& status, const Message* response, void*
   if (!status.ok()) {
     status_text_ = grpc_slice_from_copied_string(StatusText(status).c_str());
     end.status_details = &status_text_;
+  }
+  if (!token.empty()) {
+    trailer_.key = grpc_slice_from_static_buffer(kTokenHeader.data(), kTokenHeader.size());
+    trailer_.value = grpc_slice_from_copied_buffer(token.data(), token.size());
+    end.trailing_metadata = &trailer_;
+    end.trailing_metadata_count = 1;
   }
   AddClose(batch);
   batch.Start(call_, tag);

@@ -41,8 +41,9 @@ class Exchange {
 
   // Without a response, it sends only the headers.
   void Send(const Message* response, void* tag);
-  // `response` may be null.
-  void Finish(const absl::Status& status, const Message* response, void* tag);
+  // `response` may be null. A token that is not empty is sent as a trailer.
+  void Finish(const absl::Status& status, const Message* response, std::string_view token,
+              void* tag);
   // Ends the steps that are open.
   void Cancel(const absl::Status& status);
 
@@ -62,6 +63,7 @@ class Exchange {
   grpc_byte_buffer* received_ = nullptr;
   grpc_byte_buffer* sending_ = nullptr;
   grpc_slice status_text_{};
+  grpc_metadata trailer_{};
   int cancelled_ = 0;
   bool sent_headers_ = false;
   bool awaits_close_ = false;

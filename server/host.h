@@ -20,13 +20,14 @@ struct Host {
   Host(Engine& engine, const DispatchOptions& options)
       : engine(engine),
         keys(options.keys),
+        peer_keys(options.peer_keys),
         room(options.room),
         facts{.memory_budget_bytes = options.room.memory_budget_bytes},
         slow_log(options.slow_query),
         stall_timeout(options.limits.stall_timeout),
-        pools{WorkerPool(options.limits.reads), WorkerPool(options.limits.writes),
+        pools{WorkerPool(options.limits.reads),   WorkerPool(options.limits.writes),
               WorkerPool(options.limits.catalog), WorkerPool(options.limits.long_calls),
-              WorkerPool(options.limits.streams)},
+              WorkerPool(options.limits.streams), WorkerPool(options.limits.peers)},
         parked(options.limits.parked) {}
 
   void CountRefusal(Refusal reason) {
@@ -35,6 +36,7 @@ struct Host {
 
   Engine& engine;
   const Keyring* const keys;  // Null lets everyone in.
+  const Keyring* const peer_keys;
   Room room;
   const ServerFacts facts;
   SlowLog slow_log;

@@ -2,9 +2,11 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 
 namespace sixhop::server {
@@ -43,6 +45,21 @@ absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text) {
   }
   return absl::InvalidArgumentError(
       Quote(text) + " is not an IP address and a port; write 127.0.0.1:6606, or [::1]:6606");
+}
+
+absl::Status ValidatePeerAddress(std::string_view text) {
+  const size_t colon = std::min(text.rfind(':'), text.size());
+  const std::string host(text.substr(0, colon));
+  const bool is_name = !host.empty() && std::ranges::all_of(host, [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
+  });
+  const auto port = ParseListenAddress("localhost" + std::string(text.substr(colon)));
+  if ((is_name || IsLoopbackAddress(host).has_value()) && host != "0.0.0.0" && host != "[::]" &&
+      port.ok() && port->port != 0) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(Quote(text) +
+                                    " is not a host and a port to call; write db1.internal:6606");
 }
 
 }  // namespace sixhop::server

@@ -20,4 +20,7 @@ struct ListenAddress {
 // Reads HOST:PORT, where HOST is an IP address or "localhost". Looks up no name.
 absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text);
 
+// INVALID_ARGUMENT unless it is HOST:PORT that another machine could call. HOST may be a name.
+absl::Status ValidatePeerAddress(std::string_view text);
+
 }  // namespace sixhop::server

@@ -1,4 +1,4 @@
-// sixhop-server: joins the store, the engine and the gRPC server.
+// sixhop-server: joins the store, the log, the engine and the gRPC server.
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -11,9 +11,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/engine/engine.h"
+#include "server/cluster/member.h"
 #include "server/config.h"
 #include "server/logging.h"
 #include "server/server.h"
+#include "storage/kafka_log.h"
 #include "storage/rocks_store.h"
 
 namespace sixhop::server {
@@ -53,6 +55,13 @@ void AwaitStop(const sigset_t& signals, KeyFiles* keys) {
     if (keys != nullptr) keys->Refresh();
     if (trims.IsDue(UsedMemoryBytes())) malloc_trim(0);
   }
+}
+
+absl::Status CheckNoStopSignal() {
+  sigset_t pending;
+  sigpending(&pending);
+  const bool stops = sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1;
+  return stops ? absl::CancelledError("the server was stopped") : absl::OkStatus();
 }
 
 void PrepareProcess() {
@@ -104,6 +113,23 @@ ServerOptions MakeServerOptions(const Config& config, const KeyFiles* keys) {
           .metrics_listen = config.metrics_listen};
 }
 
+absl::StatusOr<std::unique_ptr<Member>> OpenMember(const Config& config, Engine& engine,
+                                                   ServerOptions& options) {
+  const ClusterConfig& cluster = config.cluster;
+  if (cluster.brokers.empty()) {
+    if (engine.Membership().empty()) return nullptr;
+    return absl::FailedPreconditionError(
+        "the data folder belongs to a cluster's node; start it with --kafka and --node-id, or move "
+        "collections to a single server by backup and restore");
+  }
+  const auto warn = [](std::string_view message) {
+    Log(LogLevel::kWarning, "kafka: " + std::string(message));
+  };
+  SIXHOP_ASSIGN_OR_RETURN(auto log, OpenKafkaLog({cluster.brokers, cluster.name, cluster.node_id,
+                                                  cluster.kafka_config, warn}));
+  return Member::Open(engine, std::move(log), cluster, Cancellation(CheckNoStopSignal), options);
+}
+
 absl::Status Salvage(const Config& config) {
   SIXHOP_ASSIGN_OR_RETURN(const std::filesystem::path kept,
                           SalvageRocksStore(config.data_dir, StoreOptions()));
@@ -129,8 +155,13 @@ absl::Status Serve(const Config& config) {
   }
   SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine,
                           Engine::Open(**store, MakeEngineOptions(config)));
-  SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Server> server,
-                          Server::Start(*engine, MakeServerOptions(config, keys.get())));
+  ServerOptions options = MakeServerOptions(config, keys.get());
+  SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Member> member, OpenMember(config, *engine, options));
+  SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(*engine, options));
+  if (const std::string& advertise = config.cluster.advertise; member) {
+    SIXHOP_RETURN_IF_ERROR(
+        member->Join(advertise.empty() ? server->address().ToString() : advertise));
+  }
   if (const std::optional<ListenAddress>& metrics = server->metrics_address()) {
     Announce("metrics are at http://" + metrics->ToString() + "/metrics");
   }
@@ -145,6 +176,7 @@ absl::Status Serve(const Config& config) {
   AwaitStop(signals, keys.get());
   Log(LogLevel::kInfo, "shutting down");
   server.reset();
+  member.reset();
   return Annotate(engine->Close(), "every write is stored, but a graph snapshot is not");
 }
 

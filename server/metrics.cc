@@ -16,8 +16,8 @@ using prometheus::MetricType;
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
 constexpr std::array<const char*, kRefusalCount> kRefusalNames = {"busy", "memory", "disk"};
-constexpr std::array<const char*, kLaneCount> kLaneNames = {"read", "write", "catalog", "long",
-                                                            "stream"};
+constexpr std::array<const char*, kLaneCount> kLaneNames = {"read", "write",  "catalog",
+                                                            "long", "stream", "peer"};
 
 Labels With(Labels labels, const char* name, std::string value) {
   labels.push_back({name, std::move(value)});

@@ -49,6 +49,10 @@ class Room {
 
   absl::Status CheckMemory(uint64_t more_bytes);
   absl::Status CheckDisk(uint64_t more_bytes) const;
+  absl::Status Check(uint64_t more_bytes) {
+    SIXHOP_RETURN_IF_ERROR(CheckMemory(more_bytes));
+    return CheckDisk(more_bytes);
+  }
 
  private:
   const RoomLimits limits_;

@@ -73,15 +73,6 @@ void WriteResult(SearchResult& result, const v1::SearchOptions& options, v1::Sea
   if (options.diagnostics()) WriteDiagnostics(result.diagnostics, *out.mutable_diagnostics());
 }
 
-// The engine counts the hits. Diagnostics and the framing of many results come on top.
-absl::Status CheckSize(const google::protobuf::Message& response, const SearchOptions& options) {
-  const size_t bytes = response.ByteSizeLong();
-  if (bytes <= options.projection.max_bytes) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "the reply has ", bytes, " bytes, over the limit of ", options.projection.max_bytes,
-      "; send fewer queries a call, or raise max_reply_bytes and the client's limit"));
-}
-
 absl::StatusOr<SearchResult> RunQuery(const Collection& collection,
                                       const v1::SearchRequest& request,
                                       const SearchOptions& options,
@@ -101,7 +92,9 @@ absl::Status Search(const CallContext& call, const v1::SearchRequest& request,
                           RunQuery(collection, request, options, call.cancellation));
   call.Record(result.diagnostics);
   WriteResult(result, request.options(), response);
-  return options.diagnostics ? CheckSize(response, options) : absl::OkStatus();
+  // The engine counts the hits. Diagnostics come on top, as does the framing of a batch.
+  return options.diagnostics ? CheckReplySize(response, options.projection.max_bytes)
+                             : absl::OkStatus();
 }
 
 bool SearchIsQuick(const CallContext& call, const v1::SearchRequest& request) {
@@ -126,7 +119,7 @@ absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& 
     call.Record(result.diagnostics);
     WriteResult(result, request.options(), *response.add_results());
   }
-  return CheckSize(response, options);
+  return CheckReplySize(response, options.projection.max_bytes);
 }
 
 }  // namespace

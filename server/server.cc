@@ -30,6 +30,8 @@ constexpr size_t kCatalogWorkers = 2;
 constexpr size_t kMinLongWorkers = 2;
 // Streams mostly wait for their callers.
 constexpr size_t kStreamWorkers = 32;
+// They mostly wait for a replica, and a backup holds one for each shard.
+constexpr size_t kPeerWorkers = 1'024;
 constexpr size_t kMaxWaitingLongCalls = 256;
 // That of the engine's background work.
 constexpr int kLongNiceness = 5;
@@ -95,12 +97,13 @@ DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
           .catalog = lane(kCatalogWorkers),
           .long_calls = long_lane(std::max(kMinLongWorkers, cores)),
           .streams = long_lane(kStreamWorkers),
+          .peers = lane(kPeerWorkers),
           .parked = lane(1)};
 }
 
 std::vector<Service> AllServices() {
-  return {CollectionService(), PointService(), SearchService(), DiagnosticsService(),
-          AdminService()};
+  return {CollectionService(),  PointService(), SearchService(),
+          DiagnosticsService(), AdminService(), ClusterService()};
 }
 
 struct Server::Parts {
@@ -131,9 +134,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Engine& engine,
   auto parts = std::make_unique<Parts>(
       Parts{options, std::make_unique<Health>(std::move(names), options.keys)});
   builder.RegisterService(parts->health->service());
-  parts->dispatcher = std::make_unique<Dispatcher>(
-      engine, std::move(services),
-      DispatchOptions{options.limits, options.keys, options.room, options.slow_query}, builder);
+  parts->dispatcher =
+      std::make_unique<Dispatcher>(engine, std::move(services),
+                                   DispatchOptions{options.limits, options.keys, options.room,
+                                                   options.slow_query, options.peer_keys},
+                                   builder);
 
   parts->grpc = builder.BuildAndStart();
   if (!parts->grpc) return options.listen.CannotBind();

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -31,7 +32,8 @@ struct ServerOptions {
   RoomLimits room;
   std::chrono::milliseconds slow_query{0};  // 0 logs none.
   std::optional<ListenAddress> metrics_listen;
-  std::vector<Service> (*services)() = AllServices;
+  std::function<std::vector<Service>()> services = AllServices;
+  const Keyring* peer_keys = nullptr;  // For a node of a cluster. Must outlive the server.
 };
 
 // Serves an engine over gRPC, with health, reflection and metrics.

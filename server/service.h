@@ -30,15 +30,16 @@ namespace sixhop::server {
 using Message = google::protobuf::Message;
 
 // The workers that run a method. Each lane has its own, so a slow disk holds up no read, and
-// throttled writes hold up no Drop. Those of the last two run at a lower priority.
+// throttled writes hold up no Drop. Those of kLong and kStream run at a lower priority.
 enum class Lane {
   kRead,
   kWrite,
   kCatalog,
   kLong,    // Unary calls that may compute for seconds or more.
   kStream,  // Every streaming call.
+  kPeer,    // Calls from a cluster's nodes, for which the workers of their other lanes wait.
 };
-inline constexpr size_t kLaneCount = 5;
+inline constexpr size_t kLaneCount = 6;
 
 // Names of collections and aliases. They borrow from a request.
 using Names = absl::InlinedVector<std::string_view, 2>;
@@ -120,6 +121,8 @@ struct Method {
   absl::Status (*screen)(google::protobuf::io::ZeroCopyInputStream& request) = nullptr;
   // Whether the call waits until the first collection that it names has loaded.
   bool waits_for_load = true;
+  // Whether it takes the key of the cluster's nodes, and no API key.
+  bool for_peers = false;
 };
 
 struct Service {
@@ -200,5 +203,6 @@ Service PointService();
 Service SearchService();
 Service DiagnosticsService();
 Service AdminService();
+Service ClusterService();
 
 }  // namespace sixhop::server

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "core/model/validate.h"
 
 namespace sixhop::server {
 namespace {
@@ -99,11 +100,22 @@ absl::Status SetApiKeyFile(const std::string& value, Config& config) {
   return absl::OkStatus();
 }
 
-template <auto group, auto path>
-absl::Status SetPath(const std::string& value, Config& config) {
+template <auto group, auto member>
+absl::Status SetText(const std::string& value, Config& config) {
   SIXHOP_RETURN_IF_ERROR(CheckNotEmpty(value));
-  config.*group.*path = value;
+  config.*group.*member = value;
   return absl::OkStatus();
+}
+
+template <auto member>
+absl::Status SetName(const std::string& value, Config& config) {
+  config.cluster.*member = value;
+  return ValidateName("the name", value);
+}
+
+absl::Status SetAdvertise(const std::string& value, Config& config) {
+  config.cluster.advertise = value;
+  return ValidatePeerAddress(value);
 }
 
 template <auto size>
@@ -127,6 +139,20 @@ absl::Status SetSlowQuery(const std::string& value, Config& config) {
   return absl::OkStatus();
 }
 
+absl::Status CheckCluster(const Config& config) {
+  const ClusterConfig& cluster = config.cluster;
+  if (cluster.brokers.empty()) {
+    if (cluster == ClusterConfig() && config.tls.peer_authority.empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError("a cluster's settings need --kafka");
+  }
+  if (cluster.node_id.empty()) return absl::InvalidArgumentError("--kafka needs --node-id");
+  if (cluster.advertise.empty() && !ValidatePeerAddress(config.listen.host + ":1").ok()) {
+    return absl::InvalidArgumentError("other nodes cannot call " + config.listen.host +
+                                      "; add --advertise HOST:PORT");
+  }
+  return absl::OkStatus();
+}
+
 constexpr std::array kSettings = {
     Setting{"data-dir", "DIR", "The folder of the stored data (default ./data)", SetDataDir},
     Setting{"listen", "HOST:PORT",
@@ -139,13 +165,24 @@ constexpr std::array kSettings = {
     Setting{"api-key-file", "FILE", "Holds an admin key; if it is missing, a random one is made",
             SetApiKeyFile},
     Setting{"keys-file", "FILE", "Lines of: KEY admin|read-write|read-only [COLLECTION...]",
-            SetPath<&Config::keys, &KeySources::keys_file>},
+            SetText<&Config::keys, &KeySources::keys_file>},
     Setting{"tls-cert", "FILE", "The server's certificate chain in PEM, which turns TLS on",
-            SetPath<&Config::tls, &TlsFiles::certificate>},
+            SetText<&Config::tls, &TlsFiles::certificate>},
     Setting{"tls-key", "FILE", "That certificate's private key",
-            SetPath<&Config::tls, &TlsFiles::key>},
+            SetText<&Config::tls, &TlsFiles::key>},
     Setting{"tls-client-ca", "FILE", "Admit only callers whose certificates this authority signed",
-            SetPath<&Config::tls, &TlsFiles::client_authority>},
+            SetText<&Config::tls, &TlsFiles::client_authority>},
+    Setting{"kafka", "BROKERS", "Join the cluster on these Kafka brokers: HOST:PORT[,HOST:PORT...]",
+            SetText<&Config::cluster, &ClusterConfig::brokers>},
+    Setting{"node-id", "ID", "This server's name in the cluster", SetName<&ClusterConfig::node_id>},
+    Setting{"advertise", "HOST:PORT", "Where the cluster's nodes reach it (default: --listen)",
+            SetAdvertise},
+    Setting{"cluster-name", "NAME", "Begins the names of the cluster's topics (default sixhop)",
+            SetName<&ClusterConfig::name>},
+    Setting{"kafka-config", "FILE", "Lines of NAME=VALUE for librdkafka, as for TLS and SASL",
+            SetText<&Config::cluster, &ClusterConfig::kafka_config>},
+    Setting{"tls-peer-ca", "FILE", "Signed the nodes' certificates (default: --tls-client-ca)",
+            SetText<&Config::tls, &TlsFiles::peer_authority>},
     Setting{"memory-budget", "SIZE",
             "Add no data past it; 0 for none (default: 80% of the container or machine)",
             SetSize<&Config::memory_budget_bytes>},
@@ -175,11 +212,12 @@ absl::Status CheckTogether(const Config& config) {
         "127.0.0.1, or add --api-key-file FILE, which makes a key if FILE is missing");
   }
   const TlsFiles& tls = config.tls;
-  if ((!tls.certificate.empty() || !tls.key.empty() || !tls.client_authority.empty()) &&
+  if ((!tls.certificate.empty() || !tls.key.empty() || !tls.client_authority.empty() ||
+       !tls.peer_authority.empty()) &&
       (tls.certificate.empty() || tls.key.empty())) {
     return absl::InvalidArgumentError("TLS needs both --tls-cert and --tls-key");
   }
-  return absl::OkStatus();
+  return CheckCluster(config);
 }
 
 }  // namespace sixhop::server

@@ -1,5 +1,6 @@
 #include "server/tls.h"
 
+#include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/security/tls_credentials_options.h>
 #include <openssl/err.h>
@@ -36,9 +37,10 @@ absl::Status Check(const TlsFiles& files) {
       SSL_CTX_check_private_key(context) != 1) {
     return Unusable(files.key, "the unencrypted PEM key of " + Quote(files.certificate.native()));
   }
-  if (!files.client_authority.empty() &&
-      SSL_CTX_load_verify_file(context, files.client_authority.c_str()) != 1) {
-    return Unusable(files.client_authority, "a PEM certificate");
+  for (const std::filesystem::path& authority : {files.client_authority, files.peer_authority}) {
+    if (!authority.empty() && SSL_CTX_load_verify_file(context, authority.c_str()) != 1) {
+      return Unusable(authority, "a PEM certificate");
+    }
   }
   return absl::OkStatus();
 }
@@ -57,6 +59,21 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(const T
     options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return tls::TlsServerCredentials(options);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> MakePeerCredentials(
+    const TlsFiles& files) {
+  namespace tls = grpc::experimental;
+  if (files.certificate.empty()) return grpc::InsecureChannelCredentials();
+  SIXHOP_RETURN_IF_ERROR(Check(files));
+  const auto& authority =
+      files.peer_authority.empty() ? files.client_authority : files.peer_authority;
+  tls::TlsChannelCredentialsOptions options;
+  options.set_certificate_provider(std::make_shared<tls::FileWatcherCertificateProvider>(
+      files.key, files.certificate, authority, kReloadIntervalSeconds));
+  options.watch_identity_key_cert_pairs();
+  if (!authority.empty()) options.watch_root_certs();
+  return tls::TlsCredentials(options);
 }
 
 }  // namespace sixhop::server

@@ -35,6 +35,15 @@ absl::Status CopyCache(Shard& shard, Cache cache, FrameKind kind, BackupWriter& 
 
 }  // namespace
 
+BackupWriter::Sink InPieces(BackupWriter::Sink sink) {
+  return [sink = std::move(sink)](std::string_view bytes) {
+    for (size_t at = 0; at < bytes.size(); at += kMaxBackupPieceBytes) {
+      SIXHOP_RETURN_IF_ERROR(sink(bytes.substr(at, kMaxBackupPieceBytes)));
+    }
+    return absl::OkStatus();
+  };
+}
+
 absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
                          const Cancellation& cancellation) {
   Shard& shard = collection.shard();
@@ -42,13 +51,10 @@ absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
   TryToSaveGraph(shard, cancellation);
   const CollectionConfig config = shard.Describe().config;
   PointAudit audit(config);
-  BackupWriter writer([&](std::string_view bytes) {
-    for (size_t at = 0; at < bytes.size(); at += kMaxBackupPieceBytes) {
-      SIXHOP_RETURN_IF_ERROR(cancellation.Check());
-      SIXHOP_RETURN_IF_ERROR(sink(bytes.substr(at, kMaxBackupPieceBytes), audit.count()));
-    }
-    return absl::OkStatus();
-  });
+  BackupWriter writer(InPieces([&](std::string_view piece) {
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    return sink(piece, audit.count());
+  }));
   SIXHOP_RETURN_IF_ERROR(writer.AddFrame(FrameKind::kConfig, EncodeConfig(config)));
   for (const auto& [cache, kind] : kCaches) {
     SIXHOP_RETURN_IF_ERROR(CopyCache(shard, cache, kind, writer));

@@ -17,6 +17,9 @@ inline constexpr size_t kMaxBackupPieceBytes = size_t{1} << 20;
 // Takes a backup's next bytes, and the number of points so far. Its error ends the backup.
 using BackupSink = std::function<absl::Status(std::string_view piece, uint64_t point_count)>;
 
+// Passes bytes on in pieces of at most kMaxBackupPieceBytes.
+BackupWriter::Sink InPieces(BackupWriter::Sink sink);
+
 // Writes the collection as it was at one moment of this call, with its graph and the list of its
 // indexed fields. No other call waits for it. DATA_LOSS, and no end frame, if the rows are damaged.
 absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,

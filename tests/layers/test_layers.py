@@ -19,6 +19,7 @@ LAYERS = {
 JOINS_STORAGE = "server/main.cc"
 # A folder of core may include those in later groups.
 CORE_ORDER = [
+    {"cluster"},
     {"engine"},
     {"diagnostics"},
     {"search"},

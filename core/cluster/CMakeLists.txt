@@ -1,0 +1,1 @@
+sixhop_library(sixhop_cluster LINK sixhop_engine)

@@ -1,0 +1,53 @@
+#include "core/cluster/map.h"
+
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+
+namespace sixhop::cluster {
+namespace {
+
+// Leaves room for the rest of a local name.
+constexpr size_t kMaxNameCharactersKept = 100;
+
+}  // namespace
+
+bool Placement::Has(std::string_view node) const {
+  return std::ranges::find(nodes, node) != nodes.end();
+}
+
+const Placement* ClusterMap::Find(ShardKey key) const {
+  const auto found = collections.find(key.collection);
+  if (found == collections.end() || key.shard >= found->second.shards.size()) return nullptr;
+  return &found->second.shards[key.shard];
+}
+
+void ClusterMap::Drop(CollectionId id) {
+  if (const auto found = collections.find(id); found != collections.end()) {
+    found->second.stage = Stage::kDropped;
+    found->second.shards.clear();
+  }
+}
+
+uint64_t RandomNumber() {
+  thread_local std::random_device source("getentropy");
+  return std::uniform_int_distribution<uint64_t>(1)(source);
+}
+
+std::string Hex(uint64_t number) { return absl::StrCat(absl::Hex(number, absl::kZeroPad16)); }
+
+std::string TopicOf(CollectionId id) { return Hex(id); }
+
+LogPartition PartitionOf(ShardKey key) { return {TopicOf(key.collection), key.shard}; }
+
+std::string LocalName(ShardKey key, std::string_view collection) {
+  return absl::StrCat(std::string(collection.substr(0, kMaxNameCharactersKept)), ".", key.shard,
+                      ".", Hex(key.collection));
+}
+
+std::string ShardName(std::string_view collection, uint32_t shard) {
+  return absl::StrCat("shard ", shard, " of collection ", Quote(collection));
+}
+
+}  // namespace sixhop::cluster

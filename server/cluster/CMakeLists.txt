@@ -1,0 +1,1 @@
+sixhop_library(sixhop_routing LINK sixhop_server sixhop_cluster sixhop_peer_proto)

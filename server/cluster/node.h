@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/cluster/control.h"
+#include "core/cluster/janitor.h"
+#include "core/cluster/replicas.h"
+#include "server/cluster/links.h"
+#include "server/keys.h"
+#include "server/room.h"
+#include "server/service.h"
+
+namespace sixhop::server {
+
+// The parts of a cluster's node. Each uses only those before it. All are thread-safe.
+struct Node {
+  Node(std::string id, std::string topic_prefix, Engine& engine, std::unique_ptr<sixhop::Log> log,
+       std::unique_ptr<cluster::Control> control,
+       std::shared_ptr<grpc::ChannelCredentials> credentials, const RoomLimits& limits);
+  ~Node();
+
+  const std::string& id() const { return context.id; }
+
+  const std::string topic_prefix;
+  const std::unique_ptr<sixhop::Log> log;
+  Links links;
+  Room room;       // Past it, writes are refused before they reach the log.
+  Room hard_room;  // Past it, replicas pause. The gap takes the writes that are under way.
+  const cluster::NodeContext context;
+  cluster::Replicas replicas;
+  const std::unique_ptr<cluster::Control> control;
+  cluster::Janitor janitor;
+
+  // Both are set before the first call.
+  Keyring keys;
+  std::map<std::string, Method, std::less<>> replica_methods;  // By service and name.
+};
+
+}  // namespace sixhop::server

@@ -1,0 +1,46 @@
+#include "server/cluster/reports.h"
+
+#include "server/wire.h"
+
+namespace sixhop::server {
+namespace {
+
+using cluster::ReplicaState;
+
+constexpr int kFirstState = v1::REPLICA_STATE_LOADING;
+static_assert(v1::REPLICA_STATE_FOLLOWING ==
+                  kFirstState + static_cast<int>(ReplicaState::kFollowing) &&
+              v1::REPLICA_STATE_STALLED == kFirstState + static_cast<int>(ReplicaState::kStalled));
+
+}  // namespace
+
+void WriteReport(const cluster::ReplicaReport& report, v1::ReplicaStatus& out) {
+  out.set_state(v1::ReplicaState(kFirstState + static_cast<int>(report.state)));
+  out.set_position(report.position);
+  out.set_point_count(report.point_count);
+  out.set_digest(report.digest);
+  out.set_problem(StatusText(absl::UnknownError(report.problem)));
+}
+
+void WriteReport(const cluster::NodeReport& report, peer::v1::PingResponse& out) {
+  out.set_memory_bytes(report.memory_bytes);
+  for (const auto& [key, replica] : report.replicas) {
+    peer::v1::Replica& message = *out.add_replicas();
+    message.set_collection(key.collection);
+    message.set_shard(key.shard);
+    WriteReport(replica, *message.mutable_status());
+  }
+}
+
+cluster::NodeReport ReadReport(const peer::v1::PingResponse& message) {
+  cluster::NodeReport report = {true, message.full(), message.memory_bytes()};
+  for (const peer::v1::Replica& replica : message.replicas()) {
+    const v1::ReplicaStatus& status = replica.status();
+    report.replicas[{replica.collection(), replica.shard()}] = {
+        static_cast<ReplicaState>(status.state() - kFirstState), status.position(),
+        status.point_count(), status.digest(), status.problem()};
+  }
+  return report;
+}
+
+}  // namespace sixhop::server
