@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <fstream>
-#include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "core/base/control_groups.h"
 
 namespace sixhop::server {
 namespace {
@@ -37,28 +35,10 @@ uint64_t UsedMemoryBytes() {
   return (resident - of_files) * PageBytes();
 }
 
-uint64_t MemoryLimitBytes(const std::filesystem::path& root) {
-  uint64_t limit = sysconf(_SC_PHYS_PAGES) * PageBytes();
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    // NUMBER:CONTROLLER:PATH, where version 2 names no controller.
-    const std::vector<std::string> parts = absl::StrSplit(line, absl::MaxSplits(':', 2));
-    if (parts.size() != 3 || !(parts[1].empty() || parts[1] == "memory")) continue;
-    const char* name = parts[1].empty() ? "memory.max" : "memory.limit_in_bytes";
-    // The groups above limit it too. In a container, the top one is the container's own.
-    for (auto group = std::filesystem::path(parts[2]).relative_path();;
-         group = group.parent_path()) {
-      uint64_t bytes = 0;
-      if (std::ifstream(root / "sys/fs/cgroup" / parts[1] / group / name) >> bytes) {
-        limit = std::min(limit, bytes);
-      }
-      if (group.empty()) break;
-    }
-  }
-  return limit;
+uint64_t DefaultMemoryBudgetBytes() {
+  const uint64_t limit = std::min(sysconf(_SC_PHYS_PAGES) * PageBytes(), GroupMemoryBytes());
+  return limit / 100 * kDefaultBudgetPercent;
 }
-
-uint64_t DefaultMemoryBudgetBytes() { return MemoryLimitBytes() / 100 * kDefaultBudgetPercent; }
 
 uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir) {
   std::error_code error;

@@ -14,10 +14,6 @@ namespace sixhop::server {
 // The process's resident memory, without the pages of files, which the kernel can take back.
 uint64_t UsedMemoryBytes();
 
-// The least of the machine's memory and the limits of the process's control groups, of either
-// version. `root` holds proc/ and sys/.
-uint64_t MemoryLimitBytes(const std::filesystem::path& root = "/");
-
 // Both leave room for what is never refused: reads, deletes, indexing and compaction.
 uint64_t DefaultMemoryBudgetBytes();
 uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir);

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <vector>
 
+#include "core/base/control_groups.h"
 #include "tests/server/served_fixture.h"
 #include "tests/support/scratch_folder.h"
 
@@ -31,17 +32,17 @@ class ControlGroups : public testing::Test {
     std::ofstream(path) << text;
   }
 
-  uint64_t Limit() const { return server::MemoryLimitBytes(root_.path()); }
+  uint64_t Limit() const { return GroupMemoryBytes(root_.path()); }
+  uint64_t Cores() const { return GroupCores(root_.path()); }
 
   ScratchFolder root_;
 };
 
 TEST_F(ControlGroups, TheLeastLimitOnThePathHolds) {
-  const uint64_t machine = Limit();
-  EXPECT_GT(machine, server::UsedMemoryBytes());
+  EXPECT_GT(server::DefaultMemoryBudgetBytes(), server::UsedMemoryBytes());
   Put("proc/self/cgroup", "0::/system.slice/sixhop.service\n");
   Put("sys/fs/cgroup/system.slice/sixhop.service/memory.max", "max\n");
-  EXPECT_EQ(Limit(), machine);
+  EXPECT_EQ(Limit(), UINT64_MAX);
   Put("sys/fs/cgroup/system.slice/memory.max", "3000\n");
   EXPECT_EQ(Limit(), 3'000);
   Put("sys/fs/cgroup/memory.max", "2000\n");
@@ -52,6 +53,25 @@ TEST_F(ControlGroups, VersionOneInAContainerShowsOnlyTheTopGroup) {
   Put("proc/self/cgroup", "5:cpu:/docker/1\n4:memory:/docker/1\n0::/\n");
   Put("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
   EXPECT_EQ(Limit(), 5'000);
+}
+
+TEST_F(ControlGroups, AQuotaIsRoundedUpToWholeCores) {
+  Put("proc/self/cgroup", "0::/pod/server\n");
+  Put("sys/fs/cgroup/pod/server/cpu.max", "max 100000\n");
+  EXPECT_EQ(Cores(), UINT64_MAX);
+  Put("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  EXPECT_EQ(Cores(), 3);
+  Put("sys/fs/cgroup/pod/server/cpu.max", "1000 100000\n");
+  EXPECT_EQ(Cores(), 1);
+}
+
+TEST_F(ControlGroups, VersionOneKeepsTheQuotaInTwoFiles) {
+  Put("proc/self/cgroup", "6:cpuset:/\n5:cpu,cpuacct:/docker/1\n");
+  Put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  Put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(Cores(), UINT64_MAX);
+  Put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "400000\n");
+  EXPECT_EQ(Cores(), 4);
 }
 
 class NoRoom : public ServedFixture {
