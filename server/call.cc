@@ -2,6 +2,7 @@
 
 #include <google/protobuf/message.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -126,6 +127,17 @@ absl::Status Call::CheckKey() {
   return absl::OkStatus();
 }
 
+// A stream can be kept open for hours, so taking a key away has to end it.
+absl::Status Call::CheckKeyAgain() const {
+  if (host_.keys == nullptr) return absl::OkStatus();
+  SIXHOP_ASSIGN_OR_RETURN(const auto now, host_.keys->Authenticate(exchange_.Header(kKeyHeader)));
+  const auto covered = [&](const std::string& pattern) { return now->Covers(pattern); };
+  const bool as_wide =
+      grant_->limited() ? std::ranges::all_of(grant_->collections, covered) : !now->limited();
+  if (as_wide && now->access >= method().access) return absl::OkStatus();
+  return absl::PermissionDeniedError("the API key was narrowed during the call; call again");
+}
+
 bool Call::OnRequest(bool ok) {
   queued_ = received_ = Clock::now();
   const absl::Status status = [&] {
@@ -195,7 +207,9 @@ absl::Status Call::CheckCaller() const {
   if (exchange_.TimeLeft().count() <= 0) {
     return absl::DeadlineExceededError("the call's deadline has passed");
   }
-  return cancelled_ ? Cancelled() : absl::OkStatus();
+  if (cancelled_) return Cancelled();
+  const bool lasts = method().lane == Lane::kLong || method().lane == Lane::kStream;
+  return lasts ? CheckKeyAgain() : absl::OkStatus();
 }
 
 // A refusal costs least at once, while the call is still in the processor's cache.

@@ -59,6 +59,7 @@ class Call final : private Stream {
   void Release();
 
   absl::Status CheckKey();
+  absl::Status CheckKeyAgain() const;
   absl::Status CheckCaller() const;
   absl::Status CheckQueue(const WaitEstimate& queue) const;
   absl::Status CheckWait(bool others_wait) const;

@@ -35,7 +35,7 @@ class Keyring {
  public:
   explicit Keyring(const std::vector<Key>& keys = {}) { Replace(keys); }
 
-  // Of equal secrets the first counts. Calls that have begun keep their grants.
+  // Of equal secrets the first counts.
   void Replace(const std::vector<Key>& keys);
 
   // What the key in an `authorization: Bearer KEY` header allows, or UNAUTHENTICATED. Its time does

@@ -4,6 +4,7 @@
 #include <google/protobuf/descriptor.pb.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "tests/server/served_fixture.h"
 
 namespace sixhop::test {
@@ -188,6 +189,36 @@ TEST_F(Keyed, ReflectionNeedsAKey) {
   EXPECT_TRUE(IsUnauthenticated(CallBytes(method, list_services).status()));
   key_ = "tenant";
   EXPECT_THAT(CallBytes(method, list_services).value(), HasSubstr("sixhop.v1.PointService"));
+}
+
+class KeyedDuringACall : public Keyed {
+ protected:
+  std::string CallWhileKeysBecome(const std::string& method, const std::string& keys) {
+    key_ = "tenant";
+    // Enough for Verify to ask on its way whether it should go on.
+    std::string points;
+    for (int id = 0; id < 5'000; ++id) absl::StrAppend(&points, " points { id: '", id, "' }");
+    EXPECT_EQ(Call(kUpsert, "collection: 'c'" + points), "changed: 5000");
+    HoldAt(MemoryStore::Call::kScanRows);
+    auto running = CallLater("sixhop.v1.AdminService." + method, "collection: 'c'");
+    EXPECT_TRUE(gate_.AwaitHeld());
+    keys_.Replace(server::ParseKeys(keys).value());
+    gate_.Open();
+    return running.get();
+  }
+};
+
+TEST_F(KeyedDuringACall, RemovingItsKeyEndsIt) {
+  EXPECT_THAT(CallWhileKeysBecome("Backup", "root admin"), StartsWith("UNAUTHENTICATED"));
+}
+
+TEST_F(KeyedDuringACall, NarrowingItsKeyEndsIt) {
+  EXPECT_THAT(CallWhileKeysBecome("Verify", "tenant admin to-secret mine-*"), kDenied);
+}
+
+TEST_F(KeyedDuringACall, AKeyThatStillAllowsItDoesNot) {
+  EXPECT_THAT(CallWhileKeysBecome("Verify", "tenant read-only c to-* mi*"),
+              HasSubstr("point_count: 5003"));
 }
 
 TEST_F(Keyed, ReplacedKeysHoldFromTheNextCall) {
