@@ -7,6 +7,7 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "server/settings.h"
 
 namespace sixhop::server {
@@ -92,10 +93,19 @@ absl::Status ReadFlags(const std::vector<std::string>& arguments, Values& values
   return absl::OkStatus();
 }
 
+// Kubernetes gives each pod such variables for every service, be it sixhop or sixhop-metrics.
+bool IsServiceLink(const std::string& name) {
+  return name.ends_with("_SERVICE_HOST") || absl::StrContains(name + "_", "_PORT_");
+}
+
 absl::Status ReadEnvironment(const std::vector<std::string>& environment, Values& values) {
+  const bool in_kubernetes = std::ranges::any_of(environment, [](const std::string& entry) {
+    return entry.starts_with("KUBERNETES_SERVICE_HOST=");
+  });
   for (const std::string& entry : environment) {
     const std::string name = entry.substr(0, entry.find('='));
-    if (!name.starts_with(kVariablePrefix) || std::ranges::count(kClientVariables, name) > 0) {
+    if (!name.starts_with(kVariablePrefix) || std::ranges::count(kClientVariables, name) > 0 ||
+        (in_kubernetes && IsServiceLink(name))) {
       continue;
     }
     Value value{entry.substr(std::min(entry.size(), name.size() + 1)), "variable " + Quote(name)};

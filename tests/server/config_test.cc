@@ -73,6 +73,16 @@ TEST_F(Settings, UnknownOnesAreRefusedByName) {
   EXPECT_THAT(Refusal({"--config", File("[a]\nthreads = 1")}), HasSubstr("key \"a.threads\""));
 }
 
+TEST_F(Settings, TheVariablesOfAKubernetesServiceArePassedOver) {
+  Strings links = {"SIXHOP_PORT=tcp://127.0.0.1:6606", "SIXHOP_PORT_6606_TCP_PROTO=tcp",
+                   "SIXHOP_SERVICE_HOST=127.0.0.1", "SIXHOP_METRICS_SERVICE_PORT_HTTP=9606"};
+  EXPECT_THAT(Refusal({}, links), HasSubstr("\"SIXHOP_PORT\" is not a setting"));
+  links.emplace_back("KUBERNETES_SERVICE_HOST=127.0.0.1");
+  EXPECT_TRUE(ReadConfig({}, links).ok());
+  links.emplace_back("SIXHOP_DATADIR=x");
+  EXPECT_THAT(Refusal({}, links), HasSubstr("\"SIXHOP_DATADIR\" is not a setting"));
+}
+
 TEST_F(Settings, BadValuesNameTheirSource) {
   EXPECT_THAT(Refusal({"--threads=-1"}), HasSubstr("--threads: \"-1\" is not a number"));
   EXPECT_THAT(Refusal({}, {"SIXHOP_THREADS=1025"}), HasSubstr("\"SIXHOP_THREADS\": \"1025\""));
