@@ -31,7 +31,7 @@ size_t PatchWeight(std::span<const Operation> operations) {
 
 absl::Status Add(const LogRecord& logged, Record record, const Receipts& receipts,
                  const ShardSnapshot& stored, Group& group) {
-  Receipt receipt = {MarkAfter(logged), record.request};
+  Receipt receipt = {MarkAfter(logged), record.request, absl::UnknownError("not applied")};
   std::optional<size_t> source;
   if (const auto same = group.by_request.find(record.request); same != group.by_request.end()) {
     source = same->second;

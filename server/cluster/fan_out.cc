@@ -1,5 +1,6 @@
 #include "server/cluster/fan_out.h"
 
+#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 

@@ -15,7 +15,8 @@ namespace sixhop::server {
 struct ShardRecord {
   uint32_t shard = 0;
   std::span<const Operation> operations;  // None for a checkpoint.
-  absl::StatusOr<cluster::LogMark> mark;  // After it, once it is appended.
+  absl::StatusOr<cluster::LogMark> mark =
+      absl::UnknownError("not appended");  // After it, once it is appended.
 };
 
 // Appends the records side by side, and sets their marks. One that lands before what a replica has

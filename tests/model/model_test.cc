@@ -7,11 +7,11 @@
 #include <string>
 
 #include "storage/rocks_store.h"
-#include "tests/model/random_requests.h"
 #include "tests/support/brute_force.h"
 #include "tests/support/engine/checked_collection.h"
 #include "tests/support/engine/must.h"
 #include "tests/support/memory_store.h"
+#include "tests/support/random_requests.h"
 #include "tests/support/scratch_folder.h"
 
 namespace sixhop::test {

@@ -103,6 +103,10 @@ TEST_F(Keyed, EveryMethodThatChangesAnythingNeedsMoreThanReading) {
 TEST_F(Keyed, EveryNameOfEveryMethodMustBeCovered) {
   key_ = "tenant";
   for (const auto* method : AllMethods()) {
+    if (method->service()->name() == "ClusterService") {
+      EXPECT_THAT(Call(method->full_name(), ""), AllOf(kDenied, HasSubstr("not limited")));
+      continue;
+    }
     const std::vector<std::string> fields = NamingFields(*method->input_type());
     if (fields.empty()) {
       EXPECT_THAT(method->name(), AnyOf("List", "GetServerInfo"));

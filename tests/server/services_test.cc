@@ -18,18 +18,19 @@ using Services = ServedFixture;
 const std::string kBytes34 = R"("\000\000@@\000\000\200@")";
 
 TEST_F(Services, CollectionsFromCreateToDrop) {
-  EXPECT_THAT(Call(kCreate,
-                   "name: 'd' dimension: 5 metric: METRIC_DOT "
-                   "options { m: 8 graph_threshold: 0 }"),
-              StartsWith("collection { name: \"d\" dimension: 5 metric: METRIC_DOT options { m: 8 "
-                         "ef_construction: 128 graph_threshold: 0 target_recall: 0.98 lsh: false "
-                         "memory: MEMORY_RESIDENT } state: COLLECTION_STATE_READY"));
+  EXPECT_THAT(
+      Call(kCreate,
+           "name: 'd' dimension: 5 metric: METRIC_DOT "
+           "options { m: 8 graph_threshold: 0 }"),
+      StartsWith("collection { name: \"d\" dimension: 5 metric: METRIC_DOT options { m: 8 "
+                 "ef_construction: 128 graph_threshold: 0 target_recall: 0.98 lsh: false "
+                 "memory: MEMORY_RESIDENT shards: 1 replicas: 1 } state: COLLECTION_STATE_READY"));
   EXPECT_THAT(
       Call(kCreate, "name: 'e' dimension: 1 metric: METRIC_COSINE"),
       HasSubstr("METRIC_COSINE options { m: 16 ef_construction: 128 graph_threshold: 10000"));
   EXPECT_THAT(Call(kUpdate, "name: 'd' options { ef_construction: 50 memory: MEMORY_COMPACT }"),
               HasSubstr("options { m: 8 ef_construction: 50 graph_threshold: 0 target_recall: 0.98 "
-                        "lsh: false memory: MEMORY_COMPACT }"));
+                        "lsh: false memory: MEMORY_COMPACT shards: 1 replicas: 1 }"));
   EXPECT_EQ(Call(kUpdate, "name: 'd' options { memory: 7 }"),
             "INVALID_ARGUMENT: memory is 7; use one of MEMORY_RESIDENT, MEMORY_COMPACT");
   EXPECT_EQ(Call(kUpdateAliases,
@@ -50,6 +51,16 @@ TEST_F(Services, CollectionsFromCreateToDrop) {
                     Not(HasSubstr("next_after"))));
   EXPECT_EQ(Call(kDrop, "name: 'c'"), "");
   EXPECT_THAT(Call(kDescribe, "name: 'x'"), StartsWith("NOT_FOUND"));
+}
+
+TEST_F(Services, OneServerRefusesWhatNeedsACluster) {
+  const auto refused = AllOf(StartsWith("FAILED_PRECONDITION"), HasSubstr("not part of a cluster"));
+  const std::string create = "name: 'd' dimension: 1 metric: METRIC_L2 options ";
+  EXPECT_THAT(Call(kCreate, create + "{ shards: 2 }"), refused);
+  EXPECT_THAT(Call(kUpdate, "name: 'c' options { replicas: 2 }"), refused);
+  EXPECT_THAT(Call("sixhop.v1.AdminService.Restore", "collection: 'd' shards: 2"), refused);
+  EXPECT_THAT(Call("sixhop.v1.ClusterService.GetStatus", ""), refused);
+  EXPECT_THAT(Call(kCreate, create + "{ shards: 1 replicas: 1 }"), StartsWith("collection"));
 }
 
 TEST_F(Services, CollectionThatCannotLoadSaysWhy) {

@@ -1,4 +1,4 @@
-#include "tests/model/random_requests.h"
+#include "tests/support/random_requests.h"
 
 #include <limits>
 

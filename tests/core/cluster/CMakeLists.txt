@@ -1,0 +1,1 @@
+sixhop_test(cluster_test LINK sixhop_cluster sixhop_engine_harness)
