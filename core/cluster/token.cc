@@ -20,7 +20,7 @@ absl::StatusOr<Token> Token::Parse(std::string_view text) {
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(entry, absl::MaxSplits('=', 1));
     CollectionId id = 0;
-    if (!absl::SimpleHexAtoi(parts.first, &id)) return malformed();
+    if (!absl::SimpleHexAtoi(parts.first, &id) || parts.second.empty()) return malformed();
     const std::vector<absl::string_view> numbers = absl::StrSplit(parts.second, '.');
     std::vector<uint64_t>& positions = token.positions[id];
     positions.resize(std::max(positions.size(), numbers.size()));

@@ -41,6 +41,23 @@ TEST_F(Settings, Defaults) {
   EXPECT_EQ(config.text_to_print, "");
 }
 
+TEST_F(Settings, AClusterNeedsItsSettingsTogether) {
+  const Strings node = {"SIXHOP_KAFKA=k:9092", "SIXHOP_NODE_ID=a",
+                        "SIXHOP_API_KEY=0123456789abcdef"};
+  EXPECT_EQ(ReadConfig({}, node).value().cluster.name, "sixhop");
+  EXPECT_THAT(Refusal({"--kafka", "k:9092"}), HasSubstr("needs --node-id"));
+  EXPECT_THAT(Refusal({"--node-id", "a"}), HasSubstr("need --kafka"));
+  EXPECT_THAT(Refusal({"--kafka", ""}), HasSubstr("is empty"));
+  EXPECT_THAT(Refusal({"--cluster-name", "a b"}, node), HasSubstr("--cluster-name"));
+  EXPECT_THAT(Refusal({"--listen", "0.0.0.0:1"}, node), HasSubstr("add --advertise"));
+  for (const char* address : {"db-1.internal:6606", "10.0.0.1:1", "[fd00::1]:1"}) {
+    EXPECT_EQ(ReadConfig({"--advertise", address}, node).value().cluster.advertise, address);
+  }
+  for (const char* address : {"db", ":1", "db:0", "0.0.0.0:1", "[::]:1", "unix:/a:1", "a/b:1"}) {
+    EXPECT_THAT(Refusal({"--advertise", address}, node), HasSubstr("not a host and a port"));
+  }
+}
+
 TEST_F(Settings, FlagBeatsVariableBeatsFile) {
   const std::string file = File("data-dir = \"file\"\nthreads = 1\nlog-level = \"debug\"\n");
   const Config config =

@@ -108,7 +108,8 @@ TEST(ClusterFormat, OfTwoChangesToOneMapTheFirstWins) {
 TEST(ClusterFormat, TokensMergeAndRefuseOtherText) {
   EXPECT_EQ(Must(Token::Parse("")).ToString(), "0=0");
   EXPECT_EQ(Must(Token::Parse("ab=5.0.7, 0=3,AB=1.2.3,")).ToString(), "0=3,00000000000000ab=5.2.7");
-  for (const char* text : {"ab", "ab=", "=1", "xy=1", "0=1.", "0=-1", "0=99999999999999999999"}) {
+  for (const char* text :
+       {"0", "ab", "ab=", "=1", "xy=1", "0=1.", "0=-1", "0=99999999999999999999"}) {
     EXPECT_TRUE(Fails(Token::Parse(text), kInvalid, {"sixhop-token"})) << text;
   }
 }
