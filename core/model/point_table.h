@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <string_view>
-#include <vector>
 
 #include "core/base/rows.h"
 #include "core/model/slot.h"
@@ -37,9 +37,10 @@ class PointTable {
     uint16_t size;
   };
 
-  // Owns the longer ids, by slot, until the last handle has gone.
+  // Owns the longer ids until the last handle has gone. Freeing them one by one would take longer
+  // than all the rest of a shutdown.
   struct LongIds {
-    std::vector<std::unique_ptr<char[]>> by_slot;
+    std::pmr::unsynchronized_pool_resource pool;
     size_t bytes = 0;
   };
 
