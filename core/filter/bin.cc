@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <utility>
+
+#include "core/base/rows.h"
 
 namespace sixhop {
 namespace {
@@ -35,17 +38,24 @@ size_t Bin::memory_bytes() const {
 }
 
 Bin::Position Bin::Seek(const Value& value, Slot slot, uint32_t from_leaf) const {
-  const auto before = [&](const Leaf& leaf, size_t offset) {
-    const std::weak_ordering order = leaf.terms[offset]->value <=> value;
-    return std::is_lt(order) || (std::is_eq(order) && slot != 0 && leaf.slots[offset] < slot);
+  // Runs of entries share a term, which is compared once.
+  const Term* known = nullptr;
+  std::weak_ordering order = std::weak_ordering::equivalent;
+  const auto before = [&](const Term* term, const Slot& its_slot) {
+    if (std::exchange(known, term) != term) order = term->value <=> value;
+    return std::is_lt(order) || (std::is_eq(order) && slot != 0 && its_slot < slot);
   };
-  const auto leaf = std::partition_point(leaves_.begin() + from_leaf, leaves_.end(),
-                                         [&](const Leaf& l) { return before(l, l.size() - 1); });
+  const auto leaf =
+      std::partition_point(leaves_.begin() + from_leaf, leaves_.end(),
+                           [&](const Leaf& l) { return before(l.terms.back(), l.slots.back()); });
   if (leaf == leaves_.end()) return end();
-  const auto term = std::ranges::partition_point(
-      leaf->terms, [&](Term* const& t) { return before(*leaf, &t - leaf->terms.data()); });
+  if (slot != 0) Prefetch(leaf->slots.data(), leaf->size() * sizeof(Slot));
+  const bool one_term = leaf->terms.front() == leaf->terms.back();
+  const auto found = std::ranges::partition_point(leaf->slots, [&](const Slot& each) {
+    return before(leaf->terms[one_term ? 0 : &each - leaf->slots.data()], each);
+  });
   return {static_cast<uint32_t>(leaf - leaves_.begin()),
-          static_cast<uint32_t>(term - leaf->terms.begin())};
+          static_cast<uint32_t>(found - leaf->slots.begin())};
 }
 
 Term* Bin::TermNear(Position at, const Value& value) const {

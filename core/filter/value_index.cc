@@ -28,11 +28,30 @@ size_t TermBytes(const Value& value) { return sizeof(Term) + value.text().size()
 }  // namespace
 
 ValueIndex::~ValueIndex() {
-  for (const auto& [slot, term] : terms_) Release(term);
+  first_terms_.slots().ForEach([&](Slot slot) { Release(first_terms_[slot]); });
+  for (const auto& [slot, term] : later_terms_) Release(term);
 }
 
 size_t ValueIndex::memory_bytes() const {
-  return term_bytes_ + bin_bytes_ + terms_.size() * kTreeEntryBytes + present_.words().size_bytes();
+  return term_bytes_ + bin_bytes_ + first_terms_.memory_bytes() +
+         later_terms_.size() * kTreeEntryBytes;
+}
+
+ValueIndex::Terms ValueIndex::TermsOf(Slot slot) const {
+  if (!first_terms_.slots().Contains(slot)) return {};
+  Terms terms = {first_terms_[slot]};
+  for (auto [entry, end] = later_terms_.equal_range(slot); entry != end; ++entry) {
+    terms.push_back(entry->second);
+  }
+  return terms;
+}
+
+void ValueIndex::Attach(Slot slot, Term* term) {
+  if (first_terms_.slots().Contains(slot)) {
+    later_terms_.emplace(slot, term);
+  } else {
+    first_terms_.Add(slot, term);
+  }
 }
 
 size_t ValueIndex::FindBin(const Value& value) const {
@@ -41,40 +60,31 @@ size_t ValueIndex::FindBin(const Value& value) const {
 }
 
 void ValueIndex::Set(Slot slot, std::span<const Value> values) {
-  if (present_.Contains(slot)) {
-    const auto [begin, end] = terms_.equal_range(slot);
-    const auto same = [](const auto& old, const Value& now) {
-      return old.second->value == Cut(now);
-    };
-    if (std::equal(begin, end, values.begin(), values.end(), same)) return;
-    for (auto entry = begin; entry != end; ++entry) Erase(entry->second, slot);
-    terms_.erase(begin, end);
-    present_.Reset(slot);
-    --point_count_;
+  if (const Terms old = TermsOf(slot); !old.empty()) {
+    const auto same = [](const Term* term, const Value& now) { return term->value == Cut(now); };
+    if (std::ranges::equal(old, values, same)) return;
+    for (Term* term : old) Erase(term, slot);
+    later_terms_.erase(slot);
+    first_terms_.Remove(slot);
   }
-  if (!values.empty()) {
-    if (slot >= present_.size()) present_.Resize(size_t{slot} + 1);
-    present_.Set(slot);
-    ++point_count_;
-    for (size_t i = 0; i < values.size(); ++i) {
-      const Value value = Cut(values[i]);
-      if (i == 0 || value != Cut(values[i - 1])) terms_.emplace(slot, Insert(value, slot));
-    }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Value value = Cut(values[i]);
+    if (i == 0 || value != Cut(values[i - 1])) Attach(slot, Insert(value, slot));
   }
   RebalanceIfDue();
 }
 
 bool ValueIndex::Holds(Slot slot, std::span<const Value> values) const {
-  auto [entry, end] = terms_.equal_range(slot);
+  const Terms terms = TermsOf(slot);
+  size_t next = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     const Value value = Cut(values[i]);
     if (i > 0 && value == Cut(values[i - 1])) continue;
-    if (entry == end || entry->second->value != value) return false;
+    if (next == terms.size() || terms[next]->value != value) return false;
     const size_t bin = FindBin(value);
-    if (bin == bins_.size() || !bins_[bin].Holds(entry->second, slot)) return false;
-    ++entry;
+    if (bin == bins_.size() || !bins_[bin].Holds(terms[next++], slot)) return false;
   }
-  return entry == end && present_.Contains(slot) != values.empty();
+  return next == terms.size();
 }
 
 Term* ValueIndex::Insert(const Value& value, Slot slot) {
@@ -123,7 +133,8 @@ void ValueIndex::Release(Term* term) {
 // Splitting takes time in proportion to a bin, so it waits for changes in proportion to one.
 void ValueIndex::RebalanceIfDue() {
   if (changes_until_rebalance_ > 0) return;
-  const double scale = std::sqrt(static_cast<double>(terms_.size()) * slot_limit());
+  const double scale =
+      std::sqrt(static_cast<double>(first_terms_.size() + later_terms_.size()) * slot_limit());
   const size_t limit = std::max(kMinBinEntries, static_cast<size_t>(scale / kBinsPerField));
   changes_until_rebalance_ = limit / 8;
   for (size_t i = 0; i < bins_.size(); ++i) {
@@ -141,8 +152,6 @@ void ValueIndex::RebalanceIfDue() {
 
 // Writers wait for this, so it goes through the entries in their order and searches for nothing.
 void ValueIndex::CopyRenumbered(const ValueIndex& other, std::span<const Slot> new_slots) {
-  std::vector<std::pair<Slot, Term*>> entries;
-  entries.reserve(other.terms_.size());
   for (const Bin& old_bin : other.bins_) {
     Bin bin;
     old_bin.ForEachValue([&](const Value& value, std::vector<Slot>& slots) {
@@ -154,16 +163,11 @@ void ValueIndex::CopyRenumbered(const ValueIndex& other, std::span<const Slot> n
       term->entries = slots.size();
       for (const Slot slot : slots) {
         bin.Insert(bin.end(), term, slot);
-        entries.emplace_back(slot, term);
+        Attach(slot, term);
       }
     });
     if (bin.size() > 0) bins_.push_back(std::move(bin));
   }
-  std::ranges::stable_sort(entries, {}, &std::pair<Slot, Term*>::first);
-  terms_.insert(entries.begin(), entries.end());
-  present_.Resize(entries.empty() ? 0 : size_t{entries.back().first} + 1);
-  for (const auto& [slot, term] : entries) present_.Set(slot);
-  point_count_ = present_.Count();
   RebalanceIfDue();
 }
 
@@ -177,7 +181,7 @@ void ValueIndex::AddBins(const Interval& interval, Bitset& into) const {
 void ValueIndex::AddWithin(const Interval& interval, Bitset& into) const {
   if (bins_.empty() || interval.low >= interval.high) return;
   if (interval.low <= bins_.front().first() && interval.high > bins_.back().last()) {
-    AddAll(present_, into);
+    AddAll(first_terms_.slots(), into);
     return;
   }
   // Going by the complement costs about as much as this many bins.
@@ -190,7 +194,7 @@ void ValueIndex::AddWithin(const Interval& interval, Bitset& into) const {
   Bitset outside(slot_limit());
   AddBins({.high = interval.low}, outside);
   AddBins({.low = interval.high}, outside);
-  const std::span<const uint64_t> present = present_.words();
+  const std::span<const uint64_t> present = first_terms_.slots().words();
   const std::span<const uint64_t> excluded = outside.words();
   const std::span<uint64_t> words = into.words();
   for (size_t w = 0; w < present.size(); ++w) words[w] |= present[w] & ~excluded[w];

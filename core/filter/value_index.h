@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/inlined_vector.h"
 #include "core/base/bitset.h"
 #include "core/filter/bin.h"
+#include "core/filter/slot_table.h"
 #include "core/filter/value.h"
 #include "core/model/slot.h"
 
@@ -40,12 +42,17 @@ class ValueIndex {
   bool Holds(Slot slot, std::span<const Value> values) const;
 
   // Every slot is below this.
-  size_t slot_limit() const { return present_.size(); }
+  size_t slot_limit() const { return first_terms_.slots().size(); }
   // Whether no slot has two values.
-  bool single_valued() const { return terms_.size() == point_count_; }
+  bool single_valued() const { return later_terms_.empty(); }
   size_t memory_bytes() const;
 
  private:
+  using Terms = absl::InlinedVector<Term*, 4>;
+
+  Terms TermsOf(Slot slot) const;
+  // A slot's terms come in order.
+  void Attach(Slot slot, Term* term);
   // The first bin that reaches up to `value`, or the number of bins.
   size_t FindBin(const Value& value) const;
   void AddBins(const Interval& interval, Bitset& into) const;
@@ -57,10 +64,9 @@ class ValueIndex {
 
   // None is empty, and equal values share one.
   std::vector<Bin> bins_;
-  // Each slot's values, in order. These references own the terms.
-  absl::btree_multimap<Slot, Term*> terms_;
-  Bitset present_;
-  size_t point_count_ = 0;
+  // Each slot's values, in order: the first, and any others. These references own the terms.
+  SlotTable<Term*> first_terms_;
+  absl::btree_multimap<Slot, Term*> later_terms_;
   size_t term_bytes_ = 0;
   size_t bin_bytes_ = 0;
   ptrdiff_t changes_until_rebalance_ = 0;
