@@ -95,10 +95,16 @@ absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
       pending.push_back(slot);
     }
   }
-  SIXHOP_ASSIGN_OR_RETURN(
-      VectorTable table,
-      VectorTable::Create(contents.vectors.shared_codebook(), memory.view()->options,
-                          context.engine_options.spill_folder));
+  // Without room for a second copy of the originals, they go by way of a file. Upkeep converts
+  // them back once the old ones are free.
+  CollectionOptions options = memory.view()->options;
+  const size_t dimension = contents.vectors.codebook().dimension();
+  if (!context.engine_options.MayTake(old_slots.size() * dimension * sizeof(float))) {
+    options.memory = Memory::kCompact;
+  }
+  SIXHOP_ASSIGN_OR_RETURN(VectorTable table,
+                          VectorTable::Create(contents.vectors.shared_codebook(), options,
+                                              context.engine_options.spill_folder));
   SIXHOP_ASSIGN_OR_RETURN(std::unique_ptr<Contents> renumbered,
                           contents.Renumbered(old_slots, new_slots, std::move(table)));
   SIXHOP_ASSIGN_OR_RETURN(graph, graph.Renumbered(old_slots, new_slots));

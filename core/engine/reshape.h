@@ -17,7 +17,8 @@ absl::Status Convert(const ShardContext& context, const Graph& graph);
 Bitset SlotsInUse(const Bitset& live, const Graph& graph);
 
 // Renumbers the slots without gaps, which gives the memory of the free ones back, and replaces
-// `graph`. Writers wait for one copy of the points. Returns the dead slots of the new graph, which
+// `graph`. Writers wait for one copy of the points. If memory is short, the result is compact, and
+// Convert is to follow. Returns the dead slots of the new graph, which
 // no reader sees.
 absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph);
 

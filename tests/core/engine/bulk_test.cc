@@ -93,5 +93,21 @@ TEST_F(BulkTest, KeepsWhatIsWrittenMeanwhile) {
   EXPECT_TRUE(bulk_.errors().empty());
 }
 
+TEST_F(BulkTest, CompactionWithoutSpareMemoryGoesByWayOfAFile) {
+  Add(1000, 0);
+  const uint64_t full = points_.info().memory_bytes;
+  spare_memory_ = false;
+  bulk_.gate(UpkeepStep::kConvert).Close();
+  points_.Remove(IdRange(0, 500));
+  ASSERT_TRUE(bulk_.gate(UpkeepStep::kConvert).AwaitHeld());
+  const uint64_t in_between = points_.info().memory_bytes;
+  EXPECT_GE(points_.Measure(Queries(20), {.ef = 40}).recall, 0.95);
+  bulk_.gate(UpkeepStep::kConvert).Open();
+  ExpectWholeGraph();
+  EXPECT_EQ(points_.info().memory_bytes, in_between + 500 * kDimension * sizeof(float));
+  EXPECT_LT(points_.info().memory_bytes, 0.6 * full);
+  points_.Verify();
+}
+
 }  // namespace
 }  // namespace sixhop::test
