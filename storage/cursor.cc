@@ -8,7 +8,8 @@ namespace sixhop::storage {
 
 struct Cursor::Parts {
   std::shared_ptr<const Database> database;
-  std::string prefix;
+  size_t prefix_bytes;
+  std::string first;
   std::string end;
   rocksdb::Slice end_slice;
   std::unique_ptr<rocksdb::Iterator> iterator;
@@ -16,8 +17,10 @@ struct Cursor::Parts {
 };
 
 Cursor::Cursor(std::shared_ptr<const Database> database, Family family, std::string_view prefix,
-               const rocksdb::Snapshot* snapshot)
-    : parts_(new Parts{std::move(database), std::string(prefix), codec::PrefixEnd(prefix)}) {
+               const rocksdb::Snapshot* snapshot, IdBounds range)
+    : parts_(new Parts{std::move(database), prefix.size(), std::string(prefix).append(range.first),
+                       range.last.empty() ? codec::PrefixEnd(prefix)
+                                          : std::string(prefix).append(range.last) + '\0'}) {
   parts_->end_slice = parts_->end;
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
@@ -44,7 +47,7 @@ absl::StatusOr<bool> Cursor::Next() {
   if (std::exchange(parts_->begun, true)) {
     iterator.Next();
   } else {
-    iterator.Seek(parts_->prefix);
+    iterator.Seek(parts_->first);
   }
   if (iterator.Valid()) return true;
   SIXHOP_RETURN_IF_ERROR(FromRocks(iterator.status()));
@@ -52,7 +55,7 @@ absl::StatusOr<bool> Cursor::Next() {
 }
 
 std::string_view Cursor::key() const {
-  return parts_->iterator->key().ToStringView().substr(parts_->prefix.size());
+  return parts_->iterator->key().ToStringView().substr(parts_->prefix_bytes);
 }
 
 std::string_view Cursor::value() const { return parts_->iterator->value().ToStringView(); }

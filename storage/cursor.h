@@ -11,12 +11,13 @@
 namespace sixhop::storage {
 
 // The entries whose keys begin with a prefix, as of `snapshot` or else of the cursor's making.
+// `range` bounds what follows the prefix.
 class Cursor {
  public:
   using Visitor = absl::FunctionRef<absl::Status(std::string_view key, std::string_view value)>;
 
   Cursor(std::shared_ptr<const Database> database, Family family, std::string_view prefix,
-         const rocksdb::Snapshot* snapshot = nullptr);
+         const rocksdb::Snapshot* snapshot = nullptr, IdBounds range = {});
   Cursor(Cursor&&) noexcept;
   ~Cursor();
 

@@ -14,8 +14,6 @@ namespace {
 using Source = std::shared_ptr<const Database>;
 
 constexpr size_t kPayloadCacheBytes = size_t{256} << 20;
-// A longer list is an export or a patch, which would push out what searches read.
-constexpr size_t kMaxIdsToCache = 256;
 
 absl::Status MissingRow(std::string_view id) {
   return absl::DataLossError("the row of id " + Quote(id) + " is missing");
@@ -23,7 +21,7 @@ absl::Status MissingRow(std::string_view id) {
 
 // Reads the payloads that are still empty, and calls `found` with the index of each that exists.
 absl::Status FillPayloads(const Database& database, const rocksdb::Snapshot* snapshot,
-                          const std::vector<std::string_view>& keys,
+                          const std::vector<std::string_view>& keys, Reuse reuse,
                           std::vector<std::string>& payloads,
                           absl::FunctionRef<void(size_t)> found) {
   std::vector<size_t> places;
@@ -37,6 +35,7 @@ absl::Status FillPayloads(const Database& database, const rocksdb::Snapshot* sna
 
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
+  options.fill_cache = reuse == Reuse::kLikely;
   std::vector<rocksdb::PinnableSlice> values(wanted.size());
   std::vector<rocksdb::Status> statuses(wanted.size());
   database.rocks().MultiGet(options, database.handle(Family::kPayloads), wanted.size(),
@@ -86,8 +85,8 @@ class ShardViews::View final : public ShardSnapshot {
     });
   }
 
-  absl::Status ScanPayloads(const PayloadVisitor& visit) const override {
-    return Scan(Family::kPayloads, visit);
+  absl::Status ScanPayloads(IdBounds range, const PayloadVisitor& visit) const override {
+    return Scan(Family::kPayloads, visit, range);
   }
 
   absl::Status ScanPoints(const PointVisitor& visit) const override {
@@ -119,8 +118,8 @@ class ShardViews::View final : public ShardSnapshot {
     });
   }
 
-  absl::StatusOr<std::vector<std::string>> ReadPayloads(
-      std::span<const std::string_view> ids) const override {
+  absl::StatusOr<std::vector<std::string>> ReadPayloads(std::span<const std::string_view> ids,
+                                                        Reuse reuse) const override {
     size_t key_bytes = 0;
     for (const std::string_view id : ids) key_bytes += prefix_.size() + id.size();
     std::string buffer;
@@ -132,7 +131,7 @@ class ShardViews::View final : public ShardSnapshot {
       buffer.append(prefix_).append(id);
     }
     return Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
-      return ReadKeys(*database, snapshot, keys);
+      return ReadKeys(*database, snapshot, keys, reuse);
     });
   }
 
@@ -146,21 +145,22 @@ class ShardViews::View final : public ShardSnapshot {
     return read(pinned_to_, snapshot_);
   }
 
-  absl::StatusOr<std::vector<std::string>> ReadKeys(
-      const Database& database, const rocksdb::Snapshot* snapshot,
-      const std::vector<std::string_view>& keys) const {
-    const bool cached = snapshot == nullptr && keys.size() <= kMaxIdsToCache;
+  absl::StatusOr<std::vector<std::string>> ReadKeys(const Database& database,
+                                                    const rocksdb::Snapshot* snapshot,
+                                                    const std::vector<std::string_view>& keys,
+                                                    Reuse reuse) const {
+    const bool cached = snapshot == nullptr && reuse == Reuse::kLikely;
     std::vector<std::string> payloads(keys.size());
     for (size_t i = 0; cached && i < keys.size(); ++i) cache_.Find(keys[i], payloads[i]);
-    SIXHOP_RETURN_IF_ERROR(FillPayloads(database, snapshot, keys, payloads, [&](size_t i) {
+    SIXHOP_RETURN_IF_ERROR(FillPayloads(database, snapshot, keys, reuse, payloads, [&](size_t i) {
       if (cached) cache_.Insert(keys[i], payloads[i], [&] { return snapshot_ == nullptr; });
     }));
     return payloads;
   }
 
-  absl::Status Scan(Family family, Cursor::Visitor visit) const {
+  absl::Status Scan(Family family, Cursor::Visitor visit, IdBounds range = {}) const {
     Cursor cursor = Read([&](const Source& database, const rocksdb::Snapshot* snapshot) {
-      return Cursor(database, family, prefix_, snapshot);
+      return Cursor(database, family, prefix_, snapshot, range);
     });
     return cursor.Visit(visit);
   }

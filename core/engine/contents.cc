@@ -28,6 +28,7 @@ void Contents::Apply(const SlotChange& change) {
   if (const Slot slot = change.new_slot; slot != kNoSlot) {
     payload_hashes[slot] = change.payload_hash;
     payload_count += static_cast<uint64_t>(change.payload_hash != 0);
+    payload_sizes.Add(change.payload);
     fields.Set(slot, change.payload);
     if (moved) {
       vector_count += static_cast<uint64_t>(change.has_vector);
@@ -50,6 +51,7 @@ PointSet Contents::Freeze() const {
           .point_count = state.row_count,
           .vector_count = vector_count,
           .payload_count = payload_count,
+          .mean_payload_bytes = payload_sizes.mean_bytes(),
           .memory_bytes = points.memory_bytes() + vectors.memory_bytes() + ids.memory_bytes() +
                           payload_hashes.size() * sizeof(uint64_t),
           .vector_changes = vector_changes,
@@ -88,6 +90,7 @@ absl::StatusOr<std::unique_ptr<Contents>> Contents::Renumbered(std::span<const S
   copy->state = state;
   copy->vector_count = vector_count;
   copy->payload_count = payload_count;
+  copy->payload_sizes = payload_sizes;
   copy->vector_changes = vector_changes;
   copy->stale_rows = stale_rows;
   return copy;

@@ -22,6 +22,17 @@ struct SlotChange {
   uint64_t payload_hash = 0;
 };
 
+struct PayloadSizes {
+  void Add(std::string_view payload) {
+    count += static_cast<uint64_t>(!payload.empty());
+    bytes += payload.size();
+  }
+  uint64_t mean_bytes() const { return count == 0 ? 0 : bytes / count; }
+
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
 // The newest state of a shard's points, from which views are taken. ShardMemory says which locks
 // guard it.
 struct Contents {
@@ -55,6 +66,7 @@ struct Contents {
 
   uint64_t vector_count = 0;
   uint64_t payload_count = 0;
+  PayloadSizes payload_sizes;
   uint64_t vector_changes = 0;
   uint64_t stale_rows = 0;
 };

@@ -53,9 +53,12 @@ absl::StatusOr<std::pair<Selection, Selection>> SelectTwice(
     Shard& shard, const std::optional<Filter>& filter, const std::optional<Filter>& other_filter,
     const Cancellation& cancellation) {
   Selection other;
+  std::vector<Slot> ordered;
   const auto look_up = [&](const Contents& contents, const Selection& selection) {
     if (other_filter && contents.fields.Covers(*other_filter)) {
       other.filtered = contents.Evaluate(*other_filter, *selection.reading.view);
+    } else if (other_filter) {
+      ordered = contents.ids.Ordered(*selection.reading.view->live);
     }
   };
   SIXHOP_ASSIGN_OR_RETURN(
@@ -64,7 +67,7 @@ absl::StatusOr<std::pair<Selection, Selection>> SelectTwice(
   other.reading = first.reading;
   if (other_filter && !other.filtered) {
     SIXHOP_ASSIGN_OR_RETURN(other.filtered,
-                            EvaluatePlainly(*other_filter, other.reading, cancellation));
+                            EvaluatePlainly(*other_filter, other.reading, ordered, cancellation));
   }
   return std::pair(std::move(first), std::move(other));
 }

@@ -1,7 +1,5 @@
 #include "core/engine/export.h"
 
-#include <algorithm>
-
 #include "core/engine/reader.h"
 #include "core/engine/shard.h"
 
@@ -12,16 +10,12 @@ absl::Status ExportPoints(const Collection& collection, std::string_view filter,
                           const Cancellation& cancellation) {
   Shard& shard = collection.shard();
   SIXHOP_RETURN_IF_ERROR(shard.WaitReady(cancellation));
-  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> parsed, ParseFilter(filter));
-  SIXHOP_ASSIGN_OR_RETURN(const Selection selection,
-                          shard.selecting().Select(parsed, projection.payload, cancellation));
-  std::vector<Slot> slots = selection.slots().Members();
-  std::ranges::sort(slots, {}, [&](Slot slot) { return selection.reading.view->points.id(slot); });
-  for (std::span<const Slot> rest = slots; !rest.empty();) {
+  SIXHOP_ASSIGN_OR_RETURN(Listing listing,
+                          Listing::Begin(shard.selecting(), filter, projection, cancellation));
+  while (listing.remaining() > 0) {
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
-    SIXHOP_ASSIGN_OR_RETURN(Page page, ReadPoints(selection.reading, rest, projection));
+    SIXHOP_ASSIGN_OR_RETURN(Page page, listing.Next());
     SIXHOP_RETURN_IF_ERROR(sink(page.points));
-    rest = rest.subspan(page.points.size());
   }
   return absl::OkStatus();
 }

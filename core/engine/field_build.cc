@@ -14,7 +14,8 @@ constexpr size_t kFillBatchBytes = size_t{128} << 10;
 // Leads each field's chunk, which may not be empty.
 constexpr char kLayoutVersion = 1;
 
-absl::Status Fill(const ShardContext& context, const Reading& reading) {
+absl::Status Fill(const ShardContext& context, const Reading& reading,
+                  std::span<const Slot> ordered) {
   std::vector<std::pair<Slot, std::string>> batch;
   size_t bytes = 0;
   const auto flush = [&] {
@@ -23,8 +24,8 @@ absl::Status Fill(const ShardContext& context, const Reading& reading) {
     batch.clear();
     bytes = 0;
   };
-  SIXHOP_RETURN_IF_ERROR(ScanPayloads(reading, [&](Slot slot, std::string_view payload) {
-    batch.emplace_back(slot, payload);
+  SIXHOP_RETURN_IF_ERROR(ScanPayloads(reading, ordered, [&](Slot slot, std::string_view payload) {
+    if (!payload.empty()) batch.emplace_back(slot, payload);
     bytes += payload.size();
     if (batch.size() == kFillBatchPayloads || bytes >= kFillBatchBytes) flush();
     return context.stopping.Check();
@@ -50,11 +51,12 @@ absl::Status BuildFieldIndexes(const ShardContext& context, std::vector<std::str
                 [&](const auto& field) { return std::ranges::binary_search(ready, field); });
   if (fields.empty()) return absl::OkStatus();
   SIXHOP_ASSIGN_OR_RETURN(const Reading reading, context.memory.Read(/*with_payloads=*/true));
+  const std::vector<Slot> ordered = context.memory.contents().ids.Ordered(*reading.view->live);
   indexes.Begin(fields);
   lock.unlock();
 
   context.Announce(UpkeepStep::kIndexField);
-  absl::Status status = Fill(context, reading);
+  absl::Status status = Fill(context, reading, ordered);
 
   lock.lock();
   if (!status.ok()) {

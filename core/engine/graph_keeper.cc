@@ -31,6 +31,10 @@ std::vector<Slot> SpreadOver(std::span<const Slot> slots) {
   return spread;
 }
 
+bool WantsSketches(const View& view, const Graph& graph) {
+  return view.options.lsh && graph.entry() != kNoSlot;
+}
+
 }  // namespace
 
 void GraphKeeper::Adopt(Recovered recovered) {
@@ -148,7 +152,7 @@ bool GraphKeeper::RenewStarts(const View& view) {
 }
 
 bool GraphKeeper::SketchesAreStale(const View& view) const {
-  if (!view.options.lsh || graph_.entry() == kNoSlot) return view.edge_sketches.has_value();
+  if (!WantsSketches(view, graph_)) return view.edge_sketches.has_value();
   return !sketches_ || !sketches_->Fit(view.vectors);
 }
 
@@ -156,7 +160,7 @@ absl::Status GraphKeeper::RenewSketches(const View& view) {
   context_.Announce(UpkeepStep::kSketch);
   sketches_.reset();
   Publish();
-  if (!SketchesAreStale(*context_.memory.view())) return absl::OkStatus();
+  if (!WantsSketches(view, graph_)) return absl::OkStatus();
   SIXHOP_ASSIGN_OR_RETURN(sketches_, SketchGraph(graph_, view.vectors, context_.threads));
   Publish();
   return absl::OkStatus();

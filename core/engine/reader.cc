@@ -11,51 +11,144 @@ namespace {
 
 // Bounds what is read beyond a reply's limit.
 constexpr size_t kPayloadsPerRead = 32;
+constexpr size_t kPrefetchedVectors = 4;
+// Reading an id misses the cache, and takes as long as passing this many entries of the id index.
+constexpr uint64_t kEntriesPerIdRead = 8;
+constexpr uint64_t kIdReadsToSort = 4;
 
 // The first `count` of the slots whose ids sort after `after`, without the id index.
 std::vector<Slot> FirstAfter(const View& view, const Bitset& slots, std::string_view after,
                              size_t count) {
   const auto id = [&](Slot slot) { return view.points.id(slot); };
-  std::vector<Slot> page;
-  slots.ForEach([&](Slot slot) {
-    if (id(slot) > after) page.push_back(slot);
-  });
-  count = std::min(count, page.size());
-  std::ranges::partial_sort(page, page.begin() + count, {}, id);
-  page.resize(count);
+  std::vector<Slot> page = slots.Members();
+  std::erase_if(page, [&](Slot slot) { return id(slot) <= after; });
+  if (count < page.size()) {
+    std::ranges::nth_element(page, page.begin() + count, {}, id);
+    page.resize(count);
+  }
+  std::ranges::sort(page, {}, id);
   return page;
 }
+
+// Fills a page with the points of some slots, given their payloads one by one.
+class PageFiller {
+ public:
+  PageFiller(const Reading& reading, std::span<const Slot> slots, const Projection& projection)
+      : reading_(reading), view_(*reading.view), rest_(slots), projection_(projection) {
+    page_.points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
+  }
+
+  absl::StatusOr<Page> LookUp(Reuse reuse) && {
+    std::vector<std::string> payloads;
+    for (size_t next = 0; !rest_.empty(); ++next) {
+      if (next == payloads.size() && with_payloads()) {
+        const size_t count = std::min(kPayloadsPerRead, rest_.size());
+        SIXHOP_ASSIGN_OR_RETURN(payloads, reading_.Payloads(rest_.first(count), reuse));
+        next = 0;
+      }
+      Add(with_payloads() ? std::move(payloads[next]) : std::string());
+    }
+    return Finish();
+  }
+
+  // The slots are in order of id.
+  absl::StatusOr<Page> PassOver() && {
+    if (!with_payloads()) return std::move(*this).LookUp(Reuse::kUnlikely);
+    const absl::Status status = reading_.PassOver(rest_, [&](Slot slot, std::string_view met) {
+      std::string payload(met);
+      // After a read error, RocksDB's iterator may skip entries without a word.
+      if (payload.empty()) {
+        SIXHOP_ASSIGN_OR_RETURN(auto payloads, reading_.Payloads({&slot, 1}));
+        payload = std::move(payloads.front());
+      }
+      Add(std::move(payload));
+      return rest_.empty() ? absl::CancelledError() : absl::OkStatus();
+    });
+    if (!rest_.empty()) return status;
+    return Finish();
+  }
+
+ private:
+  bool with_payloads() const { return projection_.payload && view_.payload_count > 0; }
+
+  // A point that does not fit ends the page.
+  void Add(std::string payload) {
+    const Slot slot = rest_.front();
+    rest_ = rest_.subspan(1);
+    PrefetchIds(view_.points, rest_);
+    Point point = {.id = std::string(view_.points.id(slot)), .payload = std::move(payload)};
+    if (projection_.vector && view_.searchable->Test(slot)) {
+      if (rest_.size() > kPrefetchedVectors) {
+        view_.vectors.originals().Prefetch(rest_[kPrefetchedVectors]);
+      }
+      const std::span<const float> vector = view_.vectors.original(slot, buffer_);
+      point.vector.assign(vector.begin(), vector.end());
+    }
+    const size_t bytes = kReplyBytesPerPoint + point.id.size() + point.payload.size() +
+                         point.vector.size() * sizeof(float);
+    if (page_.bytes + bytes > projection_.max_bytes && !page_.points.empty()) {
+      rest_ = {};
+      return;
+    }
+    page_.bytes += bytes;
+    page_.points.push_back(std::move(point));
+  }
+
+  absl::StatusOr<Page> Finish() {
+    if (projection_.vector) SIXHOP_RETURN_IF_ERROR(view_.vectors.status());
+    return std::move(page_);
+  }
+
+  const Reading& reading_;
+  const View& view_;
+  std::span<const Slot> rest_;
+  const Projection& projection_;
+  std::vector<float> buffer_;
+  Page page_;
+};
 
 }  // namespace
 
 absl::StatusOr<Page> ReadPoints(const Reading& reading, std::span<const Slot> slots,
                                 const Projection& projection) {
-  const View& view = *reading.view;
-  const bool with_payloads = projection.payload && view.payload_count > 0;
-  Page page;
-  page.points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
-  std::vector<std::string> payloads;
-  std::vector<float> buffer;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Point point = {.id = std::string(view.points.id(slots[i]))};
-    if (projection.vector && view.searchable->Test(slots[i])) {
-      const std::span<const float> vector = view.vectors.original(slots[i], buffer);
-      SIXHOP_RETURN_IF_ERROR(view.vectors.status());
-      point.vector.assign(vector.begin(), vector.end());
+  return PageFiller(reading, slots, projection).LookUp(Reuse::kLikely);
+}
+
+absl::StatusOr<Listing> Listing::Begin(const Selecting& selecting, std::string_view filter,
+                                       const Projection& projection,
+                                       const Cancellation& cancellation, std::string_view after,
+                                       size_t count) {
+  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> parsed, ParseFilter(filter));
+  SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+  std::optional<std::vector<Slot>> slots;
+  const auto look_up = [&](const Contents& contents, const Selection& selection) {
+    if (parsed && !selection.filtered) return;
+    // Passing the index meets a match in each points / matches entries. Sorting reads every
+    // match's id, and those that it keeps many times.
+    const uint64_t matches = selection.count();
+    const uint64_t kept = std::min<uint64_t>(count, matches);
+    if (kept * selection.reading.view->point_count / std::max<uint64_t>(matches, 1) <=
+        kEntriesPerIdRead * (matches + kIdReadsToSort * kept)) {
+      slots = contents.ids.Ordered(selection.slots(), after, count);
     }
-    if (with_payloads) {
-      if (i % kPayloadsPerRead == 0) {
-        const size_t count = std::min(kPayloadsPerRead, slots.size() - i);
-        SIXHOP_ASSIGN_OR_RETURN(payloads, reading.Payloads(slots.subspan(i, count)));
-      }
-      point.payload = std::move(payloads[i % kPayloadsPerRead]);
-    }
-    const size_t bytes = kReplyBytesPerPoint + point.id.size() + point.payload.size() +
-                         point.vector.size() * sizeof(float);
-    if (page.bytes + bytes > projection.max_bytes && i > 0) break;
-    page.bytes += bytes;
-    page.points.push_back(std::move(point));
-  }
+  };
+  SIXHOP_ASSIGN_OR_RETURN(Selection selection,
+                          selecting.Select(parsed, projection.payload, cancellation, look_up));
+  const View& view = *selection.reading.view;
+  Listing listing;
+  listing.slots_ = slots ? *std::move(slots) : FirstAfter(view, selection.slots(), after, count);
+  listing.dense_ = 2 * selection.count() >= view.point_count;
+  listing.projection_ = projection;
+  listing.reading_ = std::move(selection.reading);
+  return listing;
+}
+
+absl::StatusOr<Page> Listing::Next(size_t count) {
+  PageFiller filler(reading_, std::span(slots_).subspan(listed_, std::min(count, remaining())),
+                    projection_);
+  SIXHOP_ASSIGN_OR_RETURN(Page page, dense_ ? std::move(filler).PassOver()
+                                            : std::move(filler).LookUp(Reuse::kUnlikely));
+  listed_ += page.points.size();
   return page;
 }
 
@@ -92,33 +185,12 @@ absl::StatusOr<ScrollResult> ScrollPoints(const Selecting& selecting, const Scro
     return absl::InvalidArgumentError(
         absl::StrCat("limit is ", request.limit, "; use 1 to ", kMaxScrollPoints));
   }
-  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> filter, ParseFilter(request.filter));
-  SIXHOP_RETURN_IF_ERROR(cancellation.Check());
-  const size_t wanted = request.limit + 1;  // One more shows whether another page follows.
-  std::optional<std::vector<Slot>> page;
-  const auto look_up = [&](const Contents& contents, const Selection& selection) {
-    if (filter && !selection.filtered) return;
-    // Passing ids in order meets a page after about wanted * points / matches of them, and sorting
-    // the matches takes about as many steps as there are.
-    const uint64_t points = selection.reading.view->point_count;
-    const uint64_t matches = filter ? selection.filtered->Count() : points;
-    if (matches * matches < wanted * points) return;
-    page.emplace();
-    contents.ids.Scan(request.after, [&](std::string_view id, Slot slot) {
-      if (selection.slots().Test(slot) && id != request.after) page->push_back(slot);
-      return page->size() < wanted;
-    });
-  };
+  // One more shows whether another page follows.
   SIXHOP_ASSIGN_OR_RETURN(
-      const Selection selection,
-      selecting.Select(filter, request.projection.payload, cancellation, look_up));
-  if (!page) page = FirstAfter(*selection.reading.view, selection.slots(), request.after, wanted);
-
-  const size_t found = page->size();
-  page->resize(std::min<size_t>(found, request.limit));
-  SIXHOP_ASSIGN_OR_RETURN(Page read, ReadPoints(selection.reading, *page, request.projection));
-  const bool more = read.points.size() < found;
-  return ScrollResult{std::move(read.points), more};
+      Listing listing, Listing::Begin(selecting, request.filter, request.projection, cancellation,
+                                      request.after, request.limit + 1));
+  SIXHOP_ASSIGN_OR_RETURN(Page page, listing.Next(request.limit));
+  return ScrollResult{std::move(page.points), listing.remaining() > 0};
 }
 
 absl::StatusOr<uint64_t> CountPoints(const Selecting& selecting, std::string_view filter,
@@ -127,7 +199,7 @@ absl::StatusOr<uint64_t> CountPoints(const Selecting& selecting, std::string_vie
   SIXHOP_RETURN_IF_ERROR(cancellation.Check());
   SIXHOP_ASSIGN_OR_RETURN(const Selection selection,
                           selecting.Select(parsed, /*with_payloads=*/false, cancellation));
-  return parsed ? selection.filtered->Count() : selection.reading.view->point_count;
+  return selection.count();
 }
 
 }  // namespace sixhop

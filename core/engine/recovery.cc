@@ -53,11 +53,12 @@ absl::Status LoadRows(const ShardContext& context, const ShardSnapshot& stored,
 
 absl::Status LoadPayloadHashes(const ShardContext& context, const ShardSnapshot& stored,
                                Contents& contents) {
-  return stored.ScanPayloads([&](std::string_view id, std::string_view payload) {
+  return stored.ScanPayloads({}, [&](std::string_view id, std::string_view payload) {
     const Slot slot = contents.ids.Find(id);
     if (slot == kNoSlot) return absl::DataLossError("the row of id " + Quote(id) + " is missing");
     contents.payload_hashes[slot] = PayloadHash(payload);
     ++contents.payload_count;
+    contents.payload_sizes.Add(payload);
     return context.stopping.Check();
   });
 }

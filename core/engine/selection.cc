@@ -1,7 +1,5 @@
 #include "core/engine/selection.h"
 
-#include "absl/container/flat_hash_map.h"
-
 namespace sixhop {
 namespace {
 
@@ -10,19 +8,15 @@ constexpr size_t kPayloadsPerCancellationCheck = 1'024;
 }  // namespace
 
 absl::StatusOr<Bitset> EvaluatePlainly(const Filter& filter, const Reading& reading,
+                                       std::span<const Slot> ordered,
                                        const Cancellation& cancellation) {
   const View& view = *reading.view;
   Bitset matches(view.live->size());
-  Bitset without_payload = *view.live;
   size_t count = 0;
-  SIXHOP_RETURN_IF_ERROR(ScanPayloads(reading, [&](Slot slot, std::string_view payload) {
-    without_payload.Reset(slot);
+  SIXHOP_RETURN_IF_ERROR(ScanPayloads(reading, ordered, [&](Slot slot, std::string_view payload) {
     if (filter.Matches(view.points.id(slot), payload)) matches.Set(slot);
     return ++count % kPayloadsPerCancellationCheck == 0 ? cancellation.Check() : absl::OkStatus();
   }));
-  without_payload.ForEach([&](Slot slot) {
-    if (filter.Matches(view.points.id(slot), {})) matches.Set(slot);
-  });
   return matches;
 }
 
@@ -33,22 +27,15 @@ absl::StatusOr<std::optional<Filter>> ParseFilter(std::string_view json) {
   return filter;
 }
 
-absl::Status ScanPayloads(const Reading& reading,
-                          const std::function<absl::Status(Slot, std::string_view)>& visit) {
-  const View& view = *reading.view;
-  if (view.payload_count == 0) return absl::OkStatus();
-  absl::flat_hash_map<std::string_view, Slot> slots(view.point_count);
-  view.live->ForEach([&](Slot slot) { slots.emplace(view.points.id(slot), slot); });
+absl::Status ScanPayloads(const Reading& reading, std::span<const Slot> ordered,
+                          Reading::PayloadVisitor visit) {
   uint64_t count = 0;
-  SIXHOP_RETURN_IF_ERROR(
-      reading.stored->ScanPayloads([&](std::string_view id, std::string_view payload) {
-        const auto found = slots.find(id);
-        if (found == slots.end()) return absl::DataLossError("a stored payload has no point");
-        ++count;
-        return visit(found->second, payload);
-      }));
-  return count == view.payload_count ? absl::OkStatus()
-                                     : absl::DataLossError("stored payloads are missing");
+  SIXHOP_RETURN_IF_ERROR(reading.PassOver(ordered, [&](Slot slot, std::string_view payload) {
+    count += static_cast<uint64_t>(!payload.empty());
+    return visit(slot, payload);
+  }));
+  return count == reading.view->payload_count ? absl::OkStatus()
+                                              : absl::DataLossError("stored payloads are missing");
 }
 
 absl::StatusOr<Selection> Selecting::Select(const std::optional<Filter>& filter, bool with_payloads,
@@ -66,10 +53,11 @@ absl::StatusOr<Selection> Selecting::Select(const std::optional<Filter>& filter,
   if (!plainly) return selection;
 
   std::vector<std::string> missing = memory_.contents().fields.Missing(*filter);
+  const std::vector<Slot> ordered = memory_.contents().ids.Ordered(selection.slots());
   lock.unlock();
   if (!missing.empty()) request_indexes_(std::move(missing));
   SIXHOP_ASSIGN_OR_RETURN(selection.filtered,
-                          EvaluatePlainly(*filter, selection.reading, cancellation));
+                          EvaluatePlainly(*filter, selection.reading, ordered, cancellation));
   return selection;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,13 @@ using IndexRequest = std::function<void(std::vector<std::string> fields)>;
 // Nothing for empty text and for a filter without conditions, which both match every point.
 absl::StatusOr<std::optional<Filter>> ParseFilter(std::string_view json);
 
-// Calls `visit` for each live point of the reading that has a payload.
-absl::Status ScanPayloads(const Reading& reading,
-                          const std::function<absl::Status(Slot, std::string_view payload)>& visit);
+// Visits every live point. `ordered` is all of them, in order of id.
+absl::Status ScanPayloads(const Reading& reading, std::span<const Slot> ordered,
+                          Reading::PayloadVisitor visit);
 
-// The live points that match, by reading every payload.
+// The live points that match, by reading every payload. `ordered` is as above.
 absl::StatusOr<Bitset> EvaluatePlainly(const Filter& filter, const Reading& reading,
+                                       std::span<const Slot> ordered,
                                        const Cancellation& cancellation);
 
 struct Selection {
@@ -30,6 +32,7 @@ struct Selection {
   std::optional<Bitset> filtered;  // The live slots that match, if there was a filter.
 
   const Bitset& slots() const { return filtered ? *filtered : *reading.view->live; }
+  uint64_t count() const { return filtered ? filtered->Count() : reading.view->point_count; }
 };
 
 // The points with a vector that match, for searches.

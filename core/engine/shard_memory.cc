@@ -4,12 +4,38 @@
 
 namespace sixhop {
 
-absl::StatusOr<std::vector<std::string>> Reading::Payloads(std::span<const Slot> slots) const {
+absl::StatusOr<std::vector<std::string>> Reading::Payloads(std::span<const Slot> slots,
+                                                           Reuse reuse) const {
   if (stored == nullptr) return std::vector<std::string>(slots.size());
   std::vector<std::string_view> ids;
   ids.reserve(slots.size());
   for (const Slot slot : slots) ids.push_back(view->points.id(slot));
-  return stored->ReadPayloads(ids);
+  return stored->ReadPayloads(ids, reuse);
+}
+
+absl::Status Reading::PassOver(std::span<const Slot> slots, PayloadVisitor visit) const {
+  const PointTable& points = view->points;
+  const auto take = [&](std::string_view payload) {
+    const Slot slot = slots.front();
+    slots = slots.subspan(1);
+    PrefetchIds(points, slots);
+    return visit(slot, payload);
+  };
+  if (stored != nullptr && !slots.empty()) {
+    SIXHOP_RETURN_IF_ERROR(
+        stored->ScanPayloads({points.id(slots.front()), points.id(slots.back())},
+                             [&](std::string_view id, std::string_view payload) {
+                               while (!slots.empty()) {
+                                 const int order = points.id(slots.front()).compare(id);
+                                 if (order >= 0)
+                                   return order == 0 ? take(payload) : absl::OkStatus();
+                                 SIXHOP_RETURN_IF_ERROR(take({}));
+                               }
+                               return absl::OkStatus();
+                             }));
+  }
+  while (!slots.empty()) SIXHOP_RETURN_IF_ERROR(take({}));
+  return absl::OkStatus();
 }
 
 ShardMemory::ShardMemory(Store& store, ShardId shard, const CollectionConfig& config)

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/fair_shared_mutex.h"
 #include "core/engine/contents.h"
 #include "core/engine/reclaimer.h"
@@ -20,7 +21,13 @@ struct Reading {
   std::shared_ptr<const ShardSnapshot> stored;  // Null if not asked for, or there is no payload.
 
   // One for each slot, empty where there is none.
-  absl::StatusOr<std::vector<std::string>> Payloads(std::span<const Slot> slots) const;
+  absl::StatusOr<std::vector<std::string>> Payloads(std::span<const Slot> slots,
+                                                    Reuse reuse = Reuse::kUnlikely) const;
+
+  // Visits the slots, which are in order of id, in one pass over the payloads from the first to the
+  // last. A payload is empty where the pass met none. A visitor's error ends it and is returned.
+  using PayloadVisitor = absl::FunctionRef<absl::Status(Slot, std::string_view payload)>;
+  absl::Status PassOver(std::span<const Slot> slots, PayloadVisitor visit) const;
 };
 
 // A shard's memory, and the publishing of it to readers.

@@ -25,6 +25,7 @@ struct PointSet {
   uint64_t point_count = 0;
   uint64_t vector_count = 0;
   uint64_t payload_count = 0;
+  uint64_t mean_payload_bytes = 0;  // Of all that were loaded or written, replaced ones too.
   uint64_t memory_bytes = 0;
   uint64_t vector_changes = 0;  // Vectors added or removed since the shard was loaded.
   uint64_t stale_rows = 0;      // Rows and payloads replaced or deleted since then.

@@ -92,6 +92,15 @@ struct StoredPoint {
   std::string_view payload;       // Empty for none.
 };
 
+// The ids from `first` to `last`, both included. An empty one sets no bound.
+struct IdBounds {
+  std::string_view first;
+  std::string_view last;
+};
+
+// Whether what is read is worth caching.
+enum class Reuse { kLikely, kUnlikely };
+
 // One shard as it was at one moment. Thread-safe. It must not outlive its Store.
 class ShardSnapshot {
  public:
@@ -107,13 +116,13 @@ class ShardSnapshot {
   virtual absl::StatusOr<ShardState> ReadState() const = 0;
   // Both scans go in bytewise order of id. Points without a payload have no entry in the second.
   virtual absl::Status ScanRows(const RowVisitor& visit) const = 0;
-  virtual absl::Status ScanPayloads(const PayloadVisitor& visit) const = 0;
+  virtual absl::Status ScanPayloads(IdBounds range, const PayloadVisitor& visit) const = 0;
   // Both at once. DATA_LOSS for a payload without a row.
   virtual absl::Status ScanPoints(const PointVisitor& visit) const = 0;
   virtual absl::Status ScanReceipts(const ReceiptVisitor& visit) const = 0;
   // One payload for each id, empty where there is none.
   virtual absl::StatusOr<std::vector<std::string>> ReadPayloads(
-      std::span<const std::string_view> ids) const = 0;
+      std::span<const std::string_view> ids, Reuse reuse) const = 0;
 };
 
 // What a shard can make again from its rows. The store keeps each as opaque chunks.

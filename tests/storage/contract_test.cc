@@ -92,7 +92,8 @@ TEST_F(Contract, RandomChangesMatchAMap) {
       const auto snapshot = store_->Snapshot(number);
       ASSERT_EQ(RowsOf(*snapshot), expected.first) << "step " << step;
       ASSERT_EQ(snapshot->ReadState().value(), expected.second);
-      const std::vector<std::string> payloads = snapshot->ReadPayloads(views).value();
+      const std::vector<std::string> payloads =
+          snapshot->ReadPayloads(views, Reuse::kLikely).value();
       for (size_t i = 0; i < ids.size(); ++i)
         ASSERT_EQ(payloads[i], expected.first[ids[i]].payload);
     }
@@ -107,10 +108,43 @@ TEST_F(Contract, ReadsManyAndRepeatedPayloads) {
     for (auto row = rows.rbegin(); row != rows.rend(); ++row) ids.push_back(row->first);
   }
   Reopen();
-  const std::vector<std::string> payloads = store_->Snapshot(1)->ReadPayloads(ids).value();
+  const std::vector<std::string> payloads =
+      store_->Snapshot(1)->ReadPayloads(ids, Reuse::kLikely).value();
   for (size_t i = 0; i < ids.size(); ++i)
     EXPECT_EQ(payloads[i], rows.at(std::string(ids[i])).payload);
-  EXPECT_THAT(store_->Snapshot(1)->ReadPayloads({}).value(), IsEmpty());
+  EXPECT_THAT(store_->Snapshot(1)->ReadPayloads({}, Reuse::kLikely).value(), IsEmpty());
+}
+
+TEST_F(Contract, ScansARangeOfPayloadsWithBothEnds) {
+  for (const ShardId shard : {1, 2}) ASSERT_EQ(Put(shard, RandomRows(12, 0, shard, 8)), kOk);
+  const auto ids_in = [&](IdBounds range) {
+    std::string ids;
+    EXPECT_EQ(store_->Snapshot(1)->ScanPayloads(range,
+                                                [&](std::string_view id, auto) {
+                                                  ids.append(id).append(" ");
+                                                  return kOk;
+                                                }),
+              kOk);
+    return ids;
+  };
+  EXPECT_EQ(ids_in({"10", "2"}), "10 11 2 ");
+  EXPECT_EQ(ids_in({"", "1"}), "0 1 ");
+  EXPECT_EQ(ids_in({"77", ""}), "8 9 ");
+  EXPECT_EQ(ids_in({"a", "b"}), "");
+}
+
+TEST_F(Contract, OnlyLikelyReuseFillsTheCaches) {
+  const StoredRows rows = RandomRows(1, 0, 1, 10'000);
+  ASSERT_EQ(Put(1, rows), kOk);
+  Reopen();
+  const std::string_view id = "0";
+  const auto growth = [&](Reuse reuse) {
+    const uint64_t before = store_->Usage().buffer_bytes;
+    EXPECT_EQ(store_->Snapshot(1)->ReadPayloads({&id, 1}, reuse)->front(), rows.at("0").payload);
+    return store_->Usage().buffer_bytes - before;
+  };
+  EXPECT_EQ(growth(Reuse::kUnlikely), 0);
+  EXPECT_GE(growth(Reuse::kLikely), 10'000);
 }
 
 TEST_F(Contract, VisitorErrorEndsAScan) {
@@ -153,7 +187,8 @@ TEST_F(Contract, SnapshotsTakenDuringCommitsNeverChange) {
   while (!done) {
     const auto snapshot = store_->Snapshot(1);
     const std::string position = std::to_string(snapshot->ReadState()->position);
-    for (int i = 0; i < 20; ++i) ASSERT_EQ(snapshot->ReadPayloads({&id, 1})->front(), position);
+    for (int i = 0; i < 20; ++i)
+      ASSERT_EQ(snapshot->ReadPayloads({&id, 1}, Reuse::kLikely)->front(), position);
   }
 }
 
@@ -187,9 +222,10 @@ TEST_F(Contract, DropRemovesEverythingOfOneShard) {
     ASSERT_EQ(WriteChunks(shard, {"fields"}, Cache::kIndexedFields), kOk);
   }
   const std::string_view id = "0";
-  ASSERT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1})->front(), rows.at("0").payload);
+  ASSERT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1}, Reuse::kLikely)->front(),
+            rows.at("0").payload);
   ASSERT_EQ(store_->CommitCatalog({.drop = 255}), kOk);
-  EXPECT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1})->front(), "");
+  EXPECT_EQ(store_->Snapshot(255)->ReadPayloads({&id, 1}, Reuse::kLikely)->front(), "");
   Reopen();
   EXPECT_THAT(Rows(255), IsEmpty());
   EXPECT_EQ(store_->Snapshot(255)->ReadState().value(), ShardState{});

@@ -29,11 +29,12 @@ StoredRows RowsOf(const ShardSnapshot& snapshot) {
     return kOk;
   }),
             kOk);
-  EXPECT_EQ(snapshot.ScanPayloads([&](auto id, auto payload) {
-    EXPECT_FALSE(payload.empty());
-    rows[std::string(id)].payload = payload;
-    return kOk;
-  }),
+  EXPECT_EQ(snapshot.ScanPayloads({},
+                                  [&](auto id, auto payload) {
+                                    EXPECT_FALSE(payload.empty());
+                                    rows[std::string(id)].payload = payload;
+                                    return kOk;
+                                  }),
             kOk);
   StoredRows joined;
   EXPECT_EQ(snapshot.ScanPoints([&](const StoredPoint& point) {

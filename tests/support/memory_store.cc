@@ -29,9 +29,11 @@ class MemoryStore::RowsSnapshot : public ShardSnapshot {
     return absl::OkStatus();
   }
 
-  absl::Status ScanPayloads(const PayloadVisitor& visit) const override {
+  absl::Status ScanPayloads(IdBounds range, const PayloadVisitor& visit) const override {
     SIXHOP_RETURN_IF_ERROR(store_.RunHook(Call::kScanPayloads, When::kBefore));
     for (const auto& entry : rows_->payloads.Entries()) {
+      if (entry->id < range.first) continue;
+      if (!range.last.empty() && entry->id > range.last) break;
       SIXHOP_RETURN_IF_ERROR(visit(entry->id, entry->payload));
     }
     return absl::OkStatus();
@@ -51,8 +53,8 @@ class MemoryStore::RowsSnapshot : public ShardSnapshot {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<std::string>> ReadPayloads(
-      std::span<const std::string_view> ids) const override {
+  absl::StatusOr<std::vector<std::string>> ReadPayloads(std::span<const std::string_view> ids,
+                                                        Reuse /*reuse*/) const override {
     SIXHOP_RETURN_IF_ERROR(store_.RunHook(Call::kReadPayloads, When::kBefore));
     std::vector<std::string> payloads(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {

@@ -73,6 +73,40 @@ TEST_F(ReadTest, ScrollGoesOnPastADeletedKey) {
   EXPECT_EQ(IdsOf(rest.at(0)), (Ids{"35", "5", "6", "7", "8", "9"}));
 }
 
+TEST_F(ReadTest, ScrollOrdersIdsThatBeginAlikeAndKeepsEachPayloadWithItsPoint) {
+  const Ids ordered = {"a",          "a\1",       "abcdefg",  "abcdefgh",
+                       "abcdefgh\1", "abcdefghi", "abcdefgi", std::string(40, 'z'),
+                       "\u00e9"};
+  for (size_t i = ordered.size(); i-- > 0;) {
+    docs_.Put({{ordered[i], {}, i % 3 == 0 ? "" : Field("t", i)}});
+  }
+  for (int pass = 0; pass < 2; ++pass) {
+    EXPECT_EQ(IdsOf(docs_.Scroll({}).at(0)), ordered);
+    EXPECT_EQ(docs_.Scroll({.limit = 2}).size(), 5);
+    EXPECT_EQ(docs_.Scroll({.filter = R"({"t":{"$ne":4}})", .limit = 3}).size(), 3);
+    EXPECT_EQ(IdsOf(docs_.Scroll({.filter = R"({"t":{"$gt":5}})"}).at(0)),
+              (Ids{ordered[7], ordered[8]}));
+    docs_.WaitIndexed();
+  }
+}
+
+TEST_F(ReadTest, ScrollPassesOverThePayloadsUnlessFewMatch) {
+  Fill(100);
+  Must(docs_.handle().Count(R"({"t":1})"));
+  docs_.WaitIndexed();
+  const auto scans_and_reads = [&](std::string_view filter) {
+    const uint64_t scans = store_.count(Call::kScanPayloads);
+    const uint64_t reads = store_.count(Call::kReadPayloads);
+    Must(docs_.handle().Scroll({.filter = filter}));
+    return std::pair<int, int>(store_.count(Call::kScanPayloads) - scans,
+                               store_.count(Call::kReadPayloads) - reads);
+  };
+  EXPECT_EQ(scans_and_reads(""), std::pair(1, 0));
+  EXPECT_EQ(scans_and_reads(R"({"t":1})"), std::pair(0, 1));
+  store_.FailNext(Call::kScanPayloads, When::kBefore, absl::UnavailableError("bad sector"));
+  EXPECT_TRUE(Fails(docs_.handle().Scroll({}), kUnavailable, {"bad sector"}));
+}
+
 TEST_F(ReadTest, CountTakesPointsWithoutAVector) {
   Fill(50);
   docs_.Put({{"bare", {}, Field("t", 1)}});
