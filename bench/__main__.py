@@ -48,6 +48,13 @@ def parse_arguments() -> tuple[list[str], Settings]:
         help=f"{', '.join(datasets.TITLES)}, or an ann-benchmarks HDF5 file",
     )
     add("--peers", nargs="*", choices=ALL_PEERS, default=ALL_PEERS, help="no name: Sixhop alone")
+    add(
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="WORD",
+        help="the sizes, payloads, interfaces and calls of the calls suite (docs/timings.md)",
+    )
     add("--write", action="store_true", help="rewrite the tables in docs/ after a partial run too")
     add("--prepare", action="store_true", help="only build and sweep indexes, and time nothing")
     add("--reuse", action="store_true", help="search the Sixhop indexes of the last run")
@@ -73,7 +80,7 @@ def is_full(settings: Settings) -> bool:
     return (
         set(settings.datasets) == set(datasets.TITLES)
         and set(settings.peers) == set(ALL_PEERS)
-        and not (settings.rows or settings.reuse or settings.perf)
+        and not (settings.rows or settings.reuse or settings.perf or settings.only)
     )
 
 

@@ -27,5 +27,6 @@ def cpu_seconds(pid: int) -> float:
     return (int(after_name[11]) + int(after_name[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def resident_bytes(pid: int) -> int:
-    return int(fields(f"/proc/{pid}/status")["VmRSS"].removesuffix("kB")) << 10
+def resident_bytes(pid: int, peak: bool = False) -> int:
+    text = fields(f"/proc/{pid}/status")["VmHWM" if peak else "VmRSS"]
+    return int(text.removesuffix("kB")) << 10

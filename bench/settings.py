@@ -27,6 +27,7 @@ class Settings:
     reuse: bool
     rebuild_peers: bool
     perf: Path | None
+    only: Sequence[str]
 
     def text(self) -> Dataset:
         return load("text", self.rows or TEXT_ROWS)

@@ -14,7 +14,8 @@
 namespace sixhop::bench {
 namespace {
 
-constexpr char kMethod[] = "/sixhop.v1.SearchService/Search";
+constexpr char kSearchMethod[] = "/sixhop.v1.SearchService/Search";
+constexpr char kHealthMethod[] = "/grpc.health.v1.Health/Check";
 constexpr std::chrono::seconds kConnectTimeout{30};
 
 struct Call {
@@ -39,17 +40,17 @@ std::vector<grpc::ByteBuffer> Requests(const Load& load, const Matrix& queries) 
   return requests;
 }
 
-std::vector<grpc::GenericStub> Connect(const Load& load) {
+std::vector<grpc::GenericStub> Connect(const std::string& address, size_t connections) {
   grpc::ChannelArguments arguments;
   // Channels would otherwise share one connection.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   std::vector<grpc::GenericStub> stubs;
-  stubs.reserve(load.connections);
-  for (size_t i = 0; i < load.connections; ++i) {
+  stubs.reserve(connections);
+  for (size_t i = 0; i < connections; ++i) {
     const auto channel =
-        grpc::CreateCustomChannel(load.address, grpc::InsecureChannelCredentials(), arguments);
+        grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
     SIXHOP_CHECK(channel->WaitForConnected(std::chrono::system_clock::now() + kConnectTimeout));
     stubs.emplace_back(channel);
   }
@@ -57,10 +58,20 @@ std::vector<grpc::GenericStub> Connect(const Load& load) {
 }
 
 void Start(Call& call, grpc::GenericStub& stub, const grpc::ByteBuffer& request,
-           grpc::CompletionQueue& queue) {
-  call.reader = stub.PrepareUnaryCall(&*call.context, kMethod, request, &queue);
+           grpc::CompletionQueue& queue, const std::string& method = kSearchMethod) {
+  call.reader = stub.PrepareUnaryCall(&*call.context, method, request, &queue);
   call.reader->StartCall();
   call.reader->Finish(&call.reply, &call.status, &call);
+}
+
+// Waits for the next call to end, which must succeed.
+Call& Finished(grpc::CompletionQueue& queue) {
+  void* tag = nullptr;
+  bool ok = false;
+  SIXHOP_CHECK(queue.Next(&tag, &ok) && ok);
+  Call& call = *static_cast<Call*>(tag);
+  if (!call.status.ok()) OrExit(absl::UnknownError(call.status.error_message()));
+  return call;
 }
 
 void Count(const grpc::Status& status, LoadSecond& second) {
@@ -77,9 +88,28 @@ void Count(const grpc::Status& status, LoadSecond& second) {
 
 }  // namespace
 
+double TimeUnaryCalls(const std::string& address, const std::string& method,
+                      std::span<const std::string> requests, double max_seconds) {
+  grpc::GenericStub stub = Connect(address, 1).front();
+  grpc::CompletionQueue queue;
+  const auto run = [&](const std::string& path, const std::string& request) {
+    const grpc::Slice bytes(request.data(), request.size(), grpc::Slice::STATIC_SLICE);
+    Call call;
+    call.context.emplace();
+    Start(call, stub, {&bytes, 1}, queue, path);
+    Finished(queue);
+  };
+  run(kHealthMethod, "");  // The first call on a connection takes longer.
+  const Stopwatch watch;
+  const auto wanted = [&](size_t i) {
+    return i == 0 || (i < requests.size() && watch.seconds() < max_seconds);
+  };
+  return TimeCalls(1, wanted, [&](size_t i) { run(method, requests[i]); }).p50_seconds;
+}
+
 double SearchUnderLoad(const Load& load, const Matrix& queries) {
   const std::vector<grpc::ByteBuffer> requests = Requests(load, queries);
-  std::vector<grpc::GenericStub> stubs = Connect(load);
+  std::vector<grpc::GenericStub> stubs = Connect(load.address, load.connections);
   grpc::CompletionQueue queue;
   std::vector<Call> calls(load.calls_in_flight);
   size_t started = 0;
@@ -94,21 +124,14 @@ double SearchUnderLoad(const Load& load, const Matrix& queries) {
 
   const Stopwatch watch;
   for (Call& call : calls) start(call);
-  for (size_t ended = 0; ended < load.calls; ++ended) {
-    void* tag = nullptr;
-    bool ok = false;
-    SIXHOP_CHECK(queue.Next(&tag, &ok) && ok);
-    Call& call = *static_cast<Call*>(tag);
-    if (!call.status.ok()) OrExit(absl::UnknownError(call.status.error_message()));
-    start(call);
-  }
+  for (size_t ended = 0; ended < load.calls; ++ended) start(Finished(queue));
   return watch.seconds();
 }
 
 std::vector<LoadSecond> OfferLoad(const Load& load, const Matrix& queries, double calls_per_second,
                                   int deadline_ms, size_t seconds) {
   const std::vector<grpc::ByteBuffer> requests = Requests(load, queries);
-  std::vector<grpc::GenericStub> stubs = Connect(load);
+  std::vector<grpc::GenericStub> stubs = Connect(load.address, load.connections);
   grpc::CompletionQueue queue;
   std::vector<LoadSecond> counts(seconds + 1);  // The last takes the calls that end afterwards.
   const Stopwatch watch;

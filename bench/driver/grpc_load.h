@@ -3,12 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "bench/driver/timing.h"
 
 namespace sixhop::bench {
+
+// Sends serialized requests one after the other, for up to `max_seconds`, and leaves the replies
+// unparsed. Returns the median of a call's seconds.
+double TimeUnaryCalls(const std::string& address, const std::string& method,
+                      std::span<const std::string> requests, double max_seconds);
 
 struct Load {
   std::string address;

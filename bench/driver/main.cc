@@ -15,9 +15,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "bench/driver/engine_load.h"
 #include "bench/driver/grpc_load.h"
+#include "bench/driver/raw_kernels.h"
 #include "bench/driver/raw_rocksdb.h"
+#include "bench/driver/raw_store.h"
 #include "bench/driver/recall_load.h"
 #include "bench/driver/timing.h"
 #include "client/cpp/client.h"
@@ -42,6 +45,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IngestRun, idle, loaded, write_seconds, pendi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, target_recall, connections,
                                    calls_in_flight, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSecond, offered, answered, refused, late)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSeconds, encode, sketch, code, scattered_code, exact,
+                                   scattered_exact, tiled_code)
 
 namespace {
 
@@ -96,6 +101,23 @@ Json SearchOverGrpc(const Request& request) {
   });
 }
 
+double UnaryCalls(const Request& request) {
+  Strings messages = request["hex_requests"];
+  for (std::string& message : messages) message = absl::HexStringToBytes(message);
+  return TimeUnaryCalls(request["address"], request["method"], messages, request["seconds"]);
+}
+
+double RunOnRawStore(const RawStore& store, const std::string& command, const Request& request) {
+  const auto list = [&](const char* name) { return request[name].get<Strings>(); };
+  if (command == "store_read") return store.Read(request["family"], list("ids"));
+  if (command == "store_scan") {
+    return store.Scan(request["family"], request["start"], request["count"]);
+  }
+  if (command == "store_write") return store.Write(list("families"), list("ids"), list("like"));
+  SIXHOP_CHECK(command == "store_copy");
+  return store.CopyTo(request["database"], list("families"), request["batch_bytes"]);
+}
+
 class Driver {
  public:
   Json Run(const Request& request) {
@@ -108,6 +130,16 @@ class Driver {
     if (command == "raw_rocksdb") {
       return WriteRawRocksDb(request["folder"], request.matrix("vectors"), request["batch_points"]);
     }
+    if (command == "store_open") {
+      const Stopwatch watch;
+      raw_store_.emplace(request["database"].get<std::string>());
+      return watch.seconds();
+    }
+    if (command.starts_with("store_")) return RunOnRawStore(raw_store_.value(), command, request);
+    if (command == "kernels") {
+      return TimeKernels(request.matrix("sample"), request["rows"], request["sketch_bits"]);
+    }
+    if (command == "unary_calls") return UnaryCalls(request);
     if (command == "background_cpu_seconds") return OtherThreadsCpuSeconds();
     if (command == "search_over_grpc") return SearchOverGrpc(request);
     if (command == "search_under_load") {
@@ -194,6 +226,7 @@ class Driver {
     return nullptr;
   }
 
+  std::optional<RawStore> raw_store_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Engine> engine_;
 };
