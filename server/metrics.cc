@@ -124,8 +124,12 @@ void AddCollection(const CollectionInfo& info, Page& page) {
 
 class Collector final : public prometheus::Collectable {
  public:
-  Collector(const Engine& engine, const Dispatcher& dispatcher, uint64_t memory_budget_bytes)
-      : engine_(engine), dispatcher_(dispatcher), memory_budget_bytes_(memory_budget_bytes) {}
+  Collector(const Engine& engine, const Dispatcher& dispatcher, uint64_t memory_budget_bytes,
+            Gauges more)
+      : engine_(engine),
+        dispatcher_(dispatcher),
+        memory_budget_bytes_(memory_budget_bytes),
+        more_(std::move(more)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     Page page;
@@ -143,6 +147,11 @@ class Collector final : public prometheus::Collectable {
     for (const CollectionInfo& info : engine_.List("", std::numeric_limits<size_t>::max())) {
       AddCollection(info, page);
     }
+    for (const Gauge& gauge : more_ ? more_() : std::vector<Gauge>()) {
+      Labels labels;
+      for (const auto& [name, value] : gauge.labels) labels.push_back({name, value});
+      page.Gauge(gauge.name, gauge.help, gauge.value, std::move(labels));
+    }
     return page.Take();
   }
 
@@ -150,6 +159,7 @@ class Collector final : public prometheus::Collectable {
   const Engine& engine_;
   const Dispatcher& dispatcher_;
   const uint64_t memory_budget_bytes_;
+  const Gauges more_;
 };
 
 }  // namespace
@@ -167,11 +177,11 @@ Metrics::~Metrics() = default;
 absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Start(const ListenAddress& address,
                                                         const Engine& engine,
                                                         const Dispatcher& dispatcher,
-                                                        uint64_t memory_budget_bytes) {
+                                                        uint64_t memory_budget_bytes, Gauges more) {
   std::unique_ptr<Parts> parts;
   try {
-    parts.reset(
-        new Parts{address, std::make_shared<Collector>(engine, dispatcher, memory_budget_bytes)});
+    parts.reset(new Parts{address, std::make_shared<Collector>(
+                                       engine, dispatcher, memory_budget_bytes, std::move(more))});
   } catch (const std::exception&) {
     return Annotate(address.CannotBind(), "metrics");
   }

@@ -6,6 +6,7 @@
 #include "core/base/status.h"
 #include "core/engine/engine.h"
 #include "server/dispatcher.h"
+#include "server/gauge.h"
 #include "server/listen_address.h"
 
 namespace sixhop::server {
@@ -14,11 +15,11 @@ namespace sixhop::server {
 // engine keep anyway, so calls pay nothing for it. docs/monitoring.md lists the metrics.
 class Metrics {
  public:
-  // Both must outlive it. UNAVAILABLE if the address cannot be bound.
+  // Both must outlive it, and `more` may be unset. UNAVAILABLE if the address cannot be bound.
   static absl::StatusOr<std::unique_ptr<Metrics>> Start(const ListenAddress& address,
                                                         const Engine& engine,
                                                         const Dispatcher& dispatcher,
-                                                        uint64_t memory_budget_bytes);
+                                                        uint64_t memory_budget_bytes, Gauges more);
   ~Metrics();
 
   // With the port that was bound.

@@ -148,7 +148,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Engine& engine,
   if (Parts& started = *server->parts_; options.metrics_listen) {
     SIXHOP_ASSIGN_OR_RETURN(started.metrics,
                             Metrics::Start(*options.metrics_listen, engine, *started.dispatcher,
-                                           options.room.memory_budget_bytes));
+                                           options.room.memory_budget_bytes, options.gauges));
     started.options.metrics_listen = started.metrics->address();
   }
   return server;

@@ -10,6 +10,7 @@
 #include "core/base/status.h"
 #include "core/engine/engine.h"
 #include "server/dispatcher.h"
+#include "server/gauge.h"
 #include "server/listen_address.h"
 #include "server/tls.h"
 
@@ -33,7 +34,9 @@ struct ServerOptions {
   std::chrono::milliseconds slow_query{0};  // 0 logs none.
   std::optional<ListenAddress> metrics_listen;
   std::function<std::vector<Service>()> services = AllServices;
-  const Keyring* peer_keys = nullptr;  // For a node of a cluster. Must outlive the server.
+  // For a node of a cluster. The keys must outlive the server.
+  const Keyring* peer_keys = nullptr;
+  Gauges gauges;
 };
 
 // Serves an engine over gRPC, with health, reflection and metrics.

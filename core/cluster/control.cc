@@ -1,5 +1,7 @@
 #include "core/cluster/control.h"
 
+#include "absl/strings/match.h"
+
 namespace sixhop::cluster {
 namespace {
 
@@ -8,6 +10,7 @@ constexpr std::chrono::milliseconds kCancellationPollInterval{20};
 // For the log to be read up to an end that is known, counted from the last progress.
 constexpr std::chrono::seconds kMaxStandstill{10};
 constexpr size_t kKeyNumbers = 4;
+constexpr const char* kMayYetChange = "the change may or may not be made";
 
 absl::Status InControl(const absl::Status& status) {
   // A caller would take NOT_FOUND to be about its collection.
@@ -18,6 +21,10 @@ absl::Status InControl(const absl::Status& status) {
 }
 
 }  // namespace
+
+bool MayYetChange(const absl::Status& status) {
+  return absl::StartsWith(status.message(), kMayYetChange);
+}
 
 absl::StatusOr<std::unique_ptr<Control>> Control::Open(Engine& engine, Log& log, std::string node) {
   const std::string stored = engine.Membership();
@@ -165,7 +172,7 @@ absl::StatusOr<Control::MapPointer> Control::Change(
     if (offset.ok() && *offset < before->position) return InControl(Rewound());
     absl::StatusOr<MapPointer> reached =
         offset.ok() ? Reach(*offset + 1, cancellation) : InControl(offset.status());
-    if (!reached.ok()) return Annotate(reached.status(), "the change may or may not be made");
+    if (!reached.ok()) return Annotate(reached.status(), kMayYetChange);
     if (accepted_ == change.nonce) return reached;
   }
 }

@@ -13,6 +13,9 @@
 
 namespace sixhop::cluster {
 
+// Whether a Change that has failed with this status may be made all the same.
+bool MayYetChange(const absl::Status& status);
+
 // One node's copy of the cluster's map. It follows the control log, and stores each map before
 // anyone sees it, so a node starts and serves reads without Kafka. Thread-safe.
 class Control {

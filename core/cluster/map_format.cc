@@ -103,7 +103,7 @@ absl::StatusOr<ClusterMap> Unflatten(const MapEntries& entries) {
   for (const auto& [key, value] : entries) {
     ByteReader key_reader(key);
     ByteReader reader(value);
-    const auto kind = key_reader.Read<Kind>();
+    const auto kind = Kind{key_reader.Read<char>()};
     if (kind == Kind::kKey) {
       map.key = reader.Take(value.size());
     } else if (kind == Kind::kNode) {

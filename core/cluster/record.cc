@@ -125,7 +125,7 @@ absl::StatusOr<Record> DecodeRecord(std::string_view bytes) {
     record.request = {hash.low64, hash.high64};
   }
   while (reader.more()) {
-    const auto kind = reader.Read<Kind>();
+    const auto kind = Kind{reader.Read<char>()};
     if (kind == Kind::kUpsert) {
       record.operations.emplace_back(ReadUpsert(reader, record.vectors.emplace_back()));
     } else if (kind == Kind::kUpdatePayload) {

@@ -177,7 +177,7 @@ absl::StatusOr<Collection> Replica::Await(Freshness freshness, Clock::time_point
            (!collection_ && !waits_for_load);
   });
   if (discarded_) return absl::UnavailableError("the replica has left the node");
-  const absl::Status cause = trouble();
+  absl::Status cause = trouble();
   if (has(freshness.needed) && (has(freshness.wanted) || !cause.ok())) return *collection_;
   if (cause.ok()) return absl::AbortedError("the replica is loading or catching up");
   if (absl::IsDataLoss(cause)) return cause;

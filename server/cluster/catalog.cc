@@ -99,10 +99,8 @@ absl::Status MakeCollection(Routing& routing, cluster::CollectionId id,
   SIXHOP_RETURN_IF_ERROR(ValidateConfig(config));
   Node& node = routing.node;
   node.links.AwaitPings();
-  absl::Status refusal;
   const auto add = [&](cluster::ClusterMap& map) {
-    refusal = cluster::AddCollection(map, node.links, id, config, layout);
-    if (!refusal.ok()) return refusal;
+    SIXHOP_RETURN_IF_ERROR(cluster::AddCollection(map, node.links, id, config, layout));
     map.collections[id].stage = stage;
     if (stage == cluster::Stage::kFilling) map.collections[id].filler = node.janitor.run();
     return absl::OkStatus();
@@ -112,8 +110,9 @@ absl::Status MakeCollection(Routing& routing, cluster::CollectionId id,
 
   const absl::Status made = MakeTopic(routing, id, layout.shards);
   const absl::Status entered = made.ok() ? routing.Change(add) : made;
-  // After any other error the change may yet be made, and would need the topic.
-  if (!made.ok() || !refusal.ok()) node.log->DeleteTopic(cluster::TopicOf(id)).IgnoreError();
+  if (!entered.ok() && !cluster::MayYetChange(entered)) {
+    node.log->DeleteTopic(cluster::TopicOf(id)).IgnoreError();
+  }
   if (absl::IsNotFound(made)) return absl::UnavailableError(made.message());
   SIXHOP_RETURN_IF_ERROR(entered);
 

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "server/cluster/gauges.h"
 #include "server/cluster/services.h"
 #include "server/logging.h"
 
@@ -57,6 +58,7 @@ absl::StatusOr<std::unique_ptr<Member>> Member::Open(Engine& engine,
   }
   node.keys.Replace({{node.control->map()->key}});
   options.peer_keys = &node.keys;
+  options.gauges = [&node] { return ClusterGauges(node); };
   options.services = [services = RoutedServices(node)] { return services; };
   PoolLimits& reads = options.limits.reads;
   reads.max_threads = std::max(reads.max_threads, kMinReadWorkers);
