@@ -18,12 +18,11 @@ namespace {
 using formats::Cat;
 
 constexpr size_t kPieceBytes = size_t{1} << 20;
-// The reply to a verify or a restore comes once the server has read the whole collection.
-constexpr std::chrono::hours kMaxWholeReadTime{24};
 
 struct Arguments {
   std::string name;
   std::string path;
+  client::RestoreOptions layout;
 };
 
 absl::Status Backup(const Context& context, const Arguments& arguments) {
@@ -68,15 +67,15 @@ absl::StatusOr<client::CollectionInfo> Send(const Context& context, const Argume
   formats::Input& input = **file;
   ProgressLine progress;
   uint64_t sent = 0;
-  const client::Client patient = context.client.WithTimeout(kMaxWholeReadTime);
-  return client::Restore(patient, arguments.name, [&]() -> absl::StatusOr<std::string_view> {
+  const auto read = [&]() -> absl::StatusOr<std::string_view> {
     const absl::StatusOr<std::string_view> piece = input.Peek(kPieceBytes);
     if (!piece.ok()) return in_file(piece.status());
     input.Skip(piece->size());
     sent += piece->size();
     progress.Show(Cat("Restoring: ", BytesField("", sent).text, " sent"));
     return *piece;
-  });
+  };
+  return client::Restore(context.client, arguments.name, read, arguments.layout);
 }
 
 absl::Status Restore(const Context& context, const Arguments& arguments) {
@@ -90,7 +89,7 @@ absl::Status Restore(const Context& context, const Arguments& arguments) {
 
 absl::Status Verify(const Context& context, const Arguments& arguments) {
   ASSIGN_OR_RETURN(const client::Verification result,
-                   client::Verify(context.client.WithTimeout(kMaxWholeReadTime), arguments.name));
+                   client::Verify(context.client, arguments.name));
   std::string sentence = Cat("Checked ", Counted(result.point_count, "point"), ", the links of ",
                              Counted(result.linked_count, "vector"), " and the index of ",
                              Counted(result.field_index_count, "field"), ".");
@@ -107,13 +106,13 @@ absl::Status Verify(const Context& context, const Arguments& arguments) {
 
 absl::Status Info(const Context& context) {
   ASSIGN_OR_RETURN(const client::ServerInfo info, client::GetServerInfo(context.client));
-  context.output.Details({TextField("version", info.version),
-                          TextField("simd_target", info.simd_target),
-                          BytesField("disk_bytes", info.disk_bytes),
-                          BytesField("free_disk_bytes", info.free_disk_bytes),
-                          BytesField("reserved_disk_bytes", info.reserved_disk_bytes),
-                          BytesField("buffer_bytes", info.buffer_bytes),
-                          BytesField("max_buffer_bytes", info.max_buffer_bytes)});
+  context.output.Details(
+      {TextField("version", info.version), TextField("simd_target", info.simd_target),
+       BytesField("disk_bytes", info.disk_bytes),
+       BytesField("free_disk_bytes", info.free_disk_bytes),
+       BytesField("reserved_disk_bytes", info.reserved_disk_bytes),
+       BytesField("buffer_bytes", info.buffer_bytes),
+       BytesField("max_buffer_bytes", info.max_buffer_bytes), TextField("node_id", info.node_id)});
   return absl::OkStatus();
 }
 
@@ -138,10 +137,15 @@ Command RestoreCommand() {
       .name = "restore",
       .summary = "Make a new collection from a backup",
       .parameters = {{"NAME", "", &arguments->name, "The new collection's name", true},
-                     {"FILE", "", &arguments->path, "The backup, or - for standard input", true}},
+                     {"FILE", "", &arguments->path, "The backup, or - for standard input", true},
+                     {"--shards", "N", &arguments->layout.shards,
+                      "In a cluster, its parts (default: the backup's)"},
+                     {"--replicas", "N", &arguments->layout.replicas,
+                      "The nodes that hold each shard (default: likewise)"}},
       .examples = {"sixhop restore docs docs.backup",
                    "zstd -dc docs.backup.zst | sixhop restore docs -"},
       .run = Runs(Restore, arguments),
+      .lengthy = true,
   };
 }
 
@@ -153,6 +157,7 @@ Command VerifyCommand() {
       .parameters = {NameParameter(arguments->name)},
       .examples = {"sixhop verify docs"},
       .run = Runs(Verify, arguments),
+      .lengthy = true,
   };
 }
 

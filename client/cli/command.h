@@ -36,8 +36,6 @@ struct Parameter {
 // What a running command works with.
 struct Context {
   const client::Client& client;
-  const client::ClientOptions& client_options;
-  const std::string& address;
   const Output& output;
 };
 
@@ -49,6 +47,8 @@ struct Command {
   std::vector<std::string> examples;
   std::function<absl::Status(const Context&)> run;
   std::vector<Command> subcommands;
+  // Its requests take time in proportion to the collection, so they have no default deadline.
+  bool lengthy = false;
 };
 
 // A Command::run that owns the arguments of `function`.
@@ -67,6 +67,7 @@ Command BackupCommand();
 Command RestoreCommand();
 Command VerifyCommand();
 Command InfoCommand();
+Command ClusterCommand();
 Command UpsertCommand();
 Command PatchCommand();
 Command DeleteCommand();

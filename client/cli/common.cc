@@ -36,6 +36,8 @@ Parameter WaitParameter(bool& wait) {
   return {"--wait", "", &wait, "Return only when the collection is indexed"};
 }
 
+Parameter YesParameter(bool& yes) { return {"-y,--yes", "", &yes, "Do not ask first"}; }
+
 std::vector<Parameter> CollectionFlags::After(std::vector<Parameter> parameters) {
   parameters.insert(
       parameters.end(),
@@ -55,6 +57,10 @@ std::vector<Parameter> CollectionFlags::After(std::vector<Parameter> parameters)
            "Candidates considered when a vector is linked"},
           {"--graph-threshold", "N", &numbers_.graph_threshold,
            "The size below which the collection is only scanned"},
+          {"--shards", "N", &numbers_.shards,
+           "In a cluster, the parts of a new collection (default 1)"},
+          {"--replicas", "N", &numbers_.replicas,
+           "In a cluster, the nodes that hold each shard (default 2)"},
       });
   return parameters;
 }

@@ -14,6 +14,7 @@ Parameter NameParameter(std::string& name);
 Parameter FilterParameter(std::string& filter);
 Parameter MetricParameter(std::string& metric, std::string help, bool required);
 Parameter WaitParameter(bool& wait);
+Parameter YesParameter(bool& yes);
 
 // The flags for the options of a collection.
 class CollectionFlags {

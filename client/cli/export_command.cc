@@ -30,11 +30,11 @@ absl::StatusOr<uint64_t> WritePoints(const Context& context, const client::Colle
     std::optional<double> share;
     if (filter.empty() && info.point_count > 0) share = 1.0 * written / info.point_count;
     progress.ShowRows("Exporting", written, share);
-    return CheckInterrupt();
+    return absl::OkStatus();
   };
-  // By its own name, so that moving an alias cannot mix two collections in the file.
-  RETURN_IF_ERROR(
-      context.client.Scroll(info.name, {.filter = filter, .with_vectors = true}, write_page));
+  // By its own name, so that moving an alias cannot bring vectors of another dimension.
+  RETURN_IF_ERROR(context.client.WithCancellation(CheckInterrupt)
+                      .Export(info.name, filter, {.with_vectors = true}, write_page));
   RETURN_IF_ERROR(writer.Finish());
   return written;
 }
@@ -63,7 +63,7 @@ Command ExportCommand() {
   const auto arguments = std::make_shared<Arguments>();
   return {
       .name = "export",
-      .summary = "Write a collection's points to a file that import reads back exactly",
+      .summary = "Write a collection's points, as of one moment, to a file that import reads",
       .parameters =
           {
               NameParameter(arguments->name),

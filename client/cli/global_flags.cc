@@ -43,9 +43,10 @@ absl::StatusOr<std::string> ReadKeyFile(const std::string& path) {
 std::vector<Parameter> GlobalFlags::Parameters() {
   return {
       {"--address", "HOST:PORT", &address_,
-       "The server (default: SIXHOP_ADDRESS, or 127.0.0.1:6606)"},
+       "The server, or nodes a,b,c (default: SIXHOP_ADDRESS, or 127.0.0.1:6606)"},
       {"--json", "", &json_, "Print results and errors as JSON"},
-      {"--timeout", "SECONDS", &timeout_seconds_, "The deadline of each request (default 120)"},
+      {"--timeout", "SECONDS", &timeout_seconds_,
+       "The deadline of each request (default 120, or none for long work)"},
       {"--api-key", "KEY", &api_key_, "The key; shows in `ps`, so prefer SIXHOP_API_KEY or a file"},
       {"--api-key-file", "FILE", &api_key_file_, "A file that holds the key (SIXHOP_API_KEY_FILE)"},
       {"--tls", "", &tls_, "Use TLS; the next four imply it (SIXHOP_TLS=1)"},
@@ -92,9 +93,11 @@ absl::StatusOr<std::optional<client::TlsOptions>> GlobalFlags::Tls() const {
   return wanted ? std::optional(tls) : std::nullopt;
 }
 
-absl::StatusOr<client::ClientOptions> GlobalFlags::ClientOptions() const {
+absl::StatusOr<client::ClientOptions> GlobalFlags::ClientOptions(bool lengthy) const {
   client::ClientOptions options;
-  if (const std::optional<float> seconds = timeout_seconds_) {
+  std::optional<float> seconds = timeout_seconds_;
+  if (lengthy && !seconds) seconds = kMaxTimeoutSeconds;
+  if (seconds) {
     if (!(*seconds > 0 && *seconds <= kMaxTimeoutSeconds)) {
       return Invalid("--timeout must be above 0 and at most 1000000 seconds");
     }

@@ -18,8 +18,8 @@ class GlobalFlags {
 
   bool json() const { return json_; }
   std::string Address() const;
-  // Reads the key's file. No message shows the key.
-  absl::StatusOr<client::ClientOptions> ClientOptions() const;
+  // Reads the key's file. No message shows the key. `lengthy` is Command::lengthy.
+  absl::StatusOr<client::ClientOptions> ClientOptions(bool lengthy) const;
 
  private:
   using Text = std::optional<std::string>;

@@ -12,8 +12,9 @@ Command HealthCommand() {
       .run =
           [](const Context& context) {
             RETURN_IF_ERROR(context.client.Health());
-            context.output.Result({TextField("status", "SERVING")},
-                                  formats::Cat("The server at ", context.address, " is serving."));
+            context.output.Result(
+                {TextField("status", "SERVING")},
+                formats::Cat("The server at ", context.client.address(), " is serving."));
             return absl::OkStatus();
           },
   };

@@ -36,7 +36,7 @@ struct Arguments {
 
 // The collection that rows go to, and what the user should know about it and the file.
 struct Destination {
-  std::string name;
+  CollectionInfo info;
   bool created = false;
   std::vector<std::string> notes;
 };
@@ -97,8 +97,8 @@ absl::StatusOr<Destination> FindOrCreate(const Context& context, const Arguments
   RETURN_IF_ERROR(info.status());
   RETURN_IF_ERROR(CheckAgrees(arguments, file.dimension, *info));
 
-  // Its own name, so that moving an alias cannot split the file over two collections.
-  Destination destination{info->name, created, file.notes};
+  // Rows go by its own name, so that moving an alias cannot split the file over two collections.
+  Destination destination{*info, created, file.notes};
   const std::string metric = MetricName(info->metric);
   if (created) {
     destination.notes.push_back(Cat("Created ", info->name, " with dimension ", info->dimension,
@@ -147,7 +147,7 @@ absl::Status Import(const Context& context, const Arguments& arguments) {
   const size_t early_notes = reader.info().notes.size();
 
   DeferInterrupts();
-  Importer importer(context, destination.name, reader, arguments.import);
+  Importer importer(context, destination.info, reader, arguments.import);
   const absl::Status status = importer.Run([&] {
     progress->ShowRows("Importing", importer.rows_written() + importer.rows_present(),
                        reader.progress());
@@ -162,14 +162,14 @@ absl::Status Import(const Context& context, const Arguments& arguments) {
   ResumeInterrupts();
 
   if (arguments.wait) {
-    const absl::Status waited = WaitIndexed(context, destination.name).status();
+    const absl::Status waited = WaitIndexed(context, destination.info.name).status();
     if (!waited.ok()) return WithRowsIn(waited, rows);
   }
   context.output.Result(
-      {TextField("collection", destination.name), BoolField("created", destination.created),
+      {TextField("collection", destination.info.name), BoolField("created", destination.created),
        CountField("imported", rows), CountField("already_present", importer.rows_present()),
        FloatField("seconds", seconds), TextsField("notes", destination.notes)},
-      Cat("Imported ", Counted(rows, "row"), " into ", destination.name,
+      Cat("Imported ", Counted(rows, "row"), " into ", destination.info.name,
           absl::StrFormat(" in %.2f s", seconds), PresentClause(importer), "."));
   return absl::OkStatus();
 }

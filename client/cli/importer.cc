@@ -51,16 +51,18 @@ bool Equal(const PointView& row, const client::Point& stored) {
 
 }  // namespace
 
-Importer::Importer(const Context& context, std::string collection, formats::Reader& reader,
-                   ImportOptions options)
+Importer::Importer(const Context& context, const client::CollectionInfo& collection,
+                   formats::Reader& reader, ImportOptions options)
     : context_(context),
-      collection_(std::move(collection)),
+      collection_(collection.name),
       reader_(reader),
       options_(std::move(options)),
-      has_ids_(reader.info().has_ids && !reader.info().ids_are_row_numbers) {}
+      has_ids_(reader.info().has_ids && !reader.info().ids_are_row_numbers),
+      sharded_(collection.options.shards > 1U),
+      compares_first_(sharded_ && collection.point_count > 0) {}
 
 absl::Status Importer::Run(const std::function<void()>& on_batch) {
-  client::Pipeline pipeline(context_.client_options.requests_in_flight);
+  client::Pipeline pipeline(context_.client.options().requests_in_flight);
   absl::Status status;
   while (status.ok()) {
     absl::StatusOr<formats::Batch> batch = reader_.Next();
@@ -80,9 +82,9 @@ absl::Status Importer::Run(const std::function<void()>& on_batch) {
 absl::Status Importer::Start(formats::Batch batch, client::Pipeline& pipeline) {
   const auto prepared = Prepare(std::move(batch), reader_.info().dimension, options_.id_prefix);
   for (size_t done = 0; done < prepared->points.size();) {
-    // One request at a time through the client, so that each is stored whole or not at all.
+    // One request at a time through the client, so that a shard stores each whole or not at all.
     const auto points = client::FirstRequest(std::span(prepared->points).subspan(done),
-                                             context_.client_options.request_bytes);
+                                             context_.client.options().request_bytes);
     const Rows rows{points, std::span(prepared->batch.places).subspan(done, points.size())};
     // The first request goes alone. A file that clashes with the collection then adds no rows.
     if (requests_started_++ == 1) RETURN_IF_ERROR(pipeline.Drain());
@@ -96,12 +98,14 @@ absl::Status Importer::Start(formats::Batch batch, client::Pipeline& pipeline) {
 }
 
 absl::Status Importer::Write(Rows rows, UpsertMode mode) {
-  absl::Status status = context_.client.Upsert(collection_, rows.points, mode).status();
+  const auto atomicity = sharded_ ? client::Atomicity::kPerShard : client::Atomicity::kWhole;
+  absl::Status status = context_.client.Upsert(collection_, rows.points, mode, atomicity).status();
   if (status.ok()) {
     rows_written_ += rows.points.size();
     return status;
   }
-  if (client::OutcomeIsUnknown(status)) in_doubt_ = true;
+  if (client::OutcomeIsUnknown(status) || (sharded_ && !absl::IsInvalidArgument(status)))
+    in_doubt_ = true;
   const std::optional<client::RowFailure> failure = client::FindFailedRow(status);
   if (failure && failure->row < rows.places.size()) {
     return {status.code(), reader_.Describe(rows.places[failure->row]) + failure->rest};
@@ -111,7 +115,7 @@ absl::Status Importer::Write(Rows rows, UpsertMode mode) {
 
 absl::Status Importer::WriteWithoutReplacing(Rows rows) {
   absl::Status status;
-  if (!expect_present_) {
+  if (!expect_present_ && !compares_first_) {
     status = Write(rows, UpsertMode::kInsertOnly);
     if (!absl::IsAlreadyExists(status)) return status;
   }

@@ -28,8 +28,8 @@ struct ImportOptions {
 // whose they are, so they never replace a point: where the id exists the row must equal it.
 class Importer {
  public:
-  Importer(const Context& context, std::string collection, formats::Reader& reader,
-           ImportOptions options);
+  Importer(const Context& context, const client::CollectionInfo& collection,
+           formats::Reader& reader, ImportOptions options);
 
   // Calls `on_batch` as rows go in, and at the end. Returns when no request is under way. A
   // failure that concerns a row names its place in the file.
@@ -59,6 +59,9 @@ class Importer {
   formats::Reader& reader_;
   const ImportOptions options_;
   const bool has_ids_;
+  const bool sharded_;
+  // One shard may store its rows while another finds a clash, so a write is no way to look for one.
+  const bool compares_first_;
   uint64_t requests_started_ = 0;
 
   std::atomic<uint64_t> rows_written_ = 0;

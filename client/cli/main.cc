@@ -26,22 +26,21 @@ Command RootCommand(GlobalFlags& flags) {
                    "sixhop search --help"},
       .subcommands =
           {
-              HealthCommand(),     CollectionCommand(), AliasCommand(),      ImportCommand(),
-              ExportCommand(),     BackupCommand(),     RestoreCommand(),    VerifyCommand(),
-              InfoCommand(),       UpsertCommand(),     PatchCommand(),      DeleteCommand(),
-              GetCommand(),        ScrollCommand(),     CountCommand(),      SearchCommand(),
-              RecallCommand(),     HardnessCommand(),   WorkloadCommand(),   GraphCommand(),
-              ReportCommand(),     SketchCommand(),     DuplicatesCommand(),
+              HealthCommand(),     CollectionCommand(), AliasCommand(),    ImportCommand(),
+              ExportCommand(),     BackupCommand(),     RestoreCommand(),  VerifyCommand(),
+              InfoCommand(),       ClusterCommand(),    UpsertCommand(),   PatchCommand(),
+              DeleteCommand(),     GetCommand(),        ScrollCommand(),   CountCommand(),
+              SearchCommand(),     RecallCommand(),     HardnessCommand(), WorkloadCommand(),
+              GraphCommand(),      ReportCommand(),     SketchCommand(),   DuplicatesCommand(),
               CompletionCommand(),  // Last, since it is about the program and not the data.
           },
   };
 }
 
 absl::Status Run(const Command& command, const GlobalFlags& flags, const Output& output) {
-  ASSIGN_OR_RETURN(const client::ClientOptions options, flags.ClientOptions());
-  const std::string address = flags.Address();
-  const client::Client client(address, options);
-  RETURN_IF_ERROR(command.run({client, options, address, output}));
+  ASSIGN_OR_RETURN(const client::ClientOptions options, flags.ClientOptions(command.lengthy));
+  const client::Client client(flags.Address(), options);
+  RETURN_IF_ERROR(command.run({client, output}));
   return FlushOutput();
 }
 

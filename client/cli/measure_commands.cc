@@ -110,6 +110,7 @@ Command RecallCommand() {
       .examples = {"sixhop recall docs", "sixhop recall docs --queries queries.npy -k 100",
                    "sixhop recall docs --target-recall 0.9,0.99 --ef 16,64,256"},
       .run = Runs(Recall, arguments),
+      .lengthy = true,
   };
 }
 
@@ -123,6 +124,7 @@ Command HardnessCommand() {
       .examples = {"sixhop hardness docs --sample 20",
                    "sixhop hardness docs --queries queries.hdf5 --recall 0.95 --json"},
       .run = Runs(Hardness, arguments),
+      .lengthy = true,
   };
 }
 
@@ -136,6 +138,7 @@ Command GraphCommand() {
                       "Chooses the sampled nodes and the random graphs (default 0)"}},
       .examples = {"sixhop graph docs"},
       .run = Runs(Graph, arguments),
+      .lengthy = true,
   };
 }
 

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
@@ -85,6 +86,23 @@ void StoreOrThrow(const Parameter& parameter, std::string text) {
   if (expected != nullptr) refuse(expected);
 }
 
+// Describes once a parameter that is both an argument and a flag.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_option(const CLI::Option* option, bool as_argument) const override {
+    const std::string argument = option->get_name(/*positional=*/true);
+    std::string name =
+        as_argument ? argument : make_option_name(option, false) + make_option_opts(option);
+    const bool repeated = !as_argument && option->get_positional();
+    std::ostringstream line;
+    CLI::detail::format_help(
+        line, std::move(name),
+        repeated ? "The same as the argument " + argument : option->get_description(),
+        get_column_width());
+    return line.str();
+  }
+};
+
 CLI::Option* AddParameter(CLI::App& app, const Parameter& parameter) {
   std::string help = parameter.help;
   if (!parameter.choices.empty()) help += ": " + absl::StrJoin(parameter.choices, ", ");
@@ -106,7 +124,8 @@ CLI::Option* AddParameter(CLI::App& app, const Parameter& parameter) {
   return option;
 }
 
-void Build(CLI::App& app, const Command& command, const Command& root) {
+void Build(CLI::App& app, const Command& command, const Command& root,
+           std::span<const std::string> arguments) {
   // Groups are listed in order of their first flag, so this one is added again below.
   app.set_help_flag();
   if (&command != &root) {
@@ -120,8 +139,10 @@ void Build(CLI::App& app, const Command& command, const Command& root) {
   // Parse names the choices when one is missing, which CLI11's own message does not.
   app.require_subcommand(0, 1);
   for (const Command& subcommand : command.subcommands) {
-    Build(*app.add_subcommand(subcommand.name, subcommand.summary)->group("Commands"), subcommand,
-          root);
+    CLI::App& inner = *app.add_subcommand(subcommand.name, subcommand.summary)->group("Commands");
+    // The options of every command would take a quarter of the program's start.
+    if (std::ranges::count(arguments, subcommand.name) > 0)
+      Build(inner, subcommand, root, arguments);
   }
 }
 
@@ -141,10 +162,11 @@ std::pair<const Command*, std::string> Innermost(const CLI::App& top, const Comm
 
 absl::StatusOr<const Command*> Parse(const Command& root, std::span<const std::string> arguments) {
   CLI::App app(root.summary, root.name);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->column_width(kHelpColumnCharacters);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->label("Positionals", "Arguments");
-  Build(app, root, root);
+  Build(app, root, root, arguments);
   app.set_version_flag("--version", root.name + " " SIXHOP_VERSION)->group("Global options");
 
   std::vector<std::string> marked = MarkLiterals(arguments);

@@ -58,6 +58,7 @@ Record ToRecord(const client::Diagnostics& diagnostics) {
           FloatField("distance_share", diagnostics.distance_share),
           CountsField("hops", diagnostics.hops),
           CountField("match_count", diagnostics.match_count),
+          CountField("vector_count", diagnostics.vector_count),
           FloatField("seconds", diagnostics.seconds),
           OptionalFloatField("relative_contrast", diagnostics.relative_contrast),
           OptionalFloatField("local_intrinsic_dimension", diagnostics.local_intrinsic_dimension)};
@@ -117,7 +118,8 @@ absl::Status Search(const Context& context, const Arguments& arguments) {
 
   Listing listing(context.output, "hits");
   listing.Add(Records(result.hits, options.with_vectors, options.with_payload));
-  Record more = {BoolField("truncated", result.truncated)};
+  Record more = {BoolField("truncated", result.truncated),
+                 CountsField("missing_shards", result.missing_shards)};
   if (result.diagnostics) more.push_back({"diagnostics", ToJson(ToRecord(*result.diagnostics))});
   listing.Finish(more);
   if (result.diagnostics && !context.output.json()) {
@@ -125,6 +127,10 @@ absl::Status Search(const Context& context, const Arguments& arguments) {
     context.output.Details(ToRecord(*result.diagnostics));
   }
   if (result.truncated) context.output.Note("More points lie within --max-distance: raise -k.");
+  if (!result.missing_shards.empty()) {
+    context.output.Note("The hits are partial. These shards did not answer: " +
+                        CountsField("", result.missing_shards).text + ".");
+  }
   return absl::OkStatus();
 }
 
@@ -136,7 +142,7 @@ Command GetCommand() {
       .name = "get",
       .summary = "Read points by id",
       .parameters = {NameParameter(arguments->name),
-                     {"ID,--id", "", &arguments->ids, "The ids of the points", true},
+                     {"ID,--id", "ID", &arguments->ids, "The ids of the points", true},
                      {"--no-vectors", "", &arguments->no_vectors, "Leave vectors out"},
                      NoPayloadParameter(*arguments)},
       .examples = {"sixhop get docs a b", "sixhop get docs --json -- -id-with-a-dash"},
@@ -192,6 +198,8 @@ Command SearchCommand() {
               {"--ef", "N", &search.ef, "Walk the graph with this fixed pool of candidates"},
               {"--exact", "", &search.exact, "Compare the query with every matching vector"},
               {"--diagnostics", "", &search.diagnostics, "Print what the search did"},
+              {"--allow-partial", "", &search.allow_partial,
+               "In a cluster, leave out the shards that are down"},
               WithVectorsParameter(*arguments),
               NoPayloadParameter(*arguments),
           },

@@ -101,6 +101,7 @@ Command ReportCommand() {
       .examples = {"sixhop report docs --output report.html",
                    "sixhop report docs --queries queries.npy --limit 1000"},
       .run = Runs(WriteReport, arguments),
+      .lengthy = true,
   };
 }
 

@@ -14,17 +14,18 @@ namespace {
 
 constexpr uint64_t kNeverReachedVectors = UINT32_MAX;
 
-absl::StatusOr<client::CollectionInfo> Fill(const Context& context, const std::string& name,
+absl::StatusOr<client::CollectionInfo> Fill(const Context& context,
+                                            const client::CollectionInfo& empty,
                                             formats::Reader& reader) {
   const client::Client client = context.client.WithCancellation(CheckInterrupt);
-  const Context interruptible = {client, context.client_options, context.address, context.output};
+  const Context interruptible = {client, context.output};
   {
     ProgressLine progress;
-    Importer importer(interruptible, name, reader, {.overwrite = true});
+    Importer importer(interruptible, empty, reader, {.overwrite = true});
     RETURN_IF_ERROR(importer.Run(
         [&] { progress.ShowRows("Importing", importer.rows_written(), reader.progress()); }));
   }
-  return WaitIndexed(interruptible, name);
+  return WaitIndexed(interruptible, empty.name);
 }
 
 }  // namespace
@@ -34,16 +35,15 @@ absl::Status WithTemporaryCollection(
     const std::function<absl::Status(const client::CollectionInfo&)>& use) {
   std::random_device random;
   const std::string name = absl::StrFormat("temporary-%08x%08x", random(), random());
-  absl::Status status =
-      context.client
-          .CreateCollection(name, reader.info().dimension, metric,
-                            {.graph_threshold = with_graph ? 0 : kNeverReachedVectors})
-          .status();
+  const absl::StatusOr<client::CollectionInfo> created =
+      context.client.CreateCollection(name, reader.info().dimension, metric,
+                                      {.graph_threshold = with_graph ? 0 : kNeverReachedVectors});
+  absl::Status status = created.status();
   if (!status.ok()) {
     if (client::OutcomeIsUnknown(status)) context.client.DropCollection(name).IgnoreError();
     return status;
   }
-  const absl::StatusOr<client::CollectionInfo> info = Fill(context, name, reader);
+  const absl::StatusOr<client::CollectionInfo> info = Fill(context, *created, reader);
   status = info.ok() ? use(*info) : info.status();
 
   const absl::Status dropped = context.client.DropCollection(name);

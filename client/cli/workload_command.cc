@@ -273,6 +273,7 @@ Command WorkloadCommand() {
                    "queries.hdf5 --queries 10:2.7 --queries 10:1.5 -k 10",
                    "sixhop workload --collection docs --output hard.hdf5 --empirical 20:0.05"},
       .run = Runs(Workload, arguments),
+      .lengthy = true,
   };
 }
 

@@ -26,7 +26,7 @@ struct SelectorArguments {
 
 std::vector<Parameter> SelectorParameters(SelectorArguments& arguments) {
   return {NameParameter(arguments.name),
-          {"ID,--id", "", &arguments.selector.ids, "The ids of the points"},
+          {"ID,--id", "ID", &arguments.selector.ids, "The ids of the points"},
           FilterParameter(arguments.selector.filter),
           {"--all", "", &arguments.selector.all, "Every point"}};
 }
@@ -79,7 +79,7 @@ Command UpsertCommand() {
       .parameters =
           {
               NameParameter(arguments->name),
-              {"ID,--id", "", &arguments->id, "The point's id", true},
+              {"ID,--id", "ID", &arguments->id, "The point's id", true},
               {"--vector", "NUMBERS", &arguments->vector, "Its vector, or - for standard input"},
               {"--payload", "JSON", &arguments->payload, "Its payload, a JSON object"},
               {"--mode",

@@ -28,9 +28,11 @@ absl::StatusOr<uint64_t> Backup(
 
 absl::StatusOr<CollectionInfo> Restore(
     const Client& client, std::string_view collection,
-    const std::function<absl::StatusOr<std::string_view>()>& read) {
+    const std::function<absl::StatusOr<std::string_view>()>& read, const RestoreOptions& options) {
   v1::RestoreRequest request;
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
+  if (options.shards) request.set_shards(*options.shards);
+  if (options.replicas) request.set_replicas(*options.replicas);
   bool named = false;
   const auto next = [&]() -> absl::StatusOr<bool> {
     if (!std::exchange(named, true)) return true;
@@ -64,7 +66,8 @@ absl::StatusOr<ServerInfo> GetServerInfo(const Client& client) {
                     .free_disk_bytes = reply.free_disk_bytes(),
                     .reserved_disk_bytes = reply.reserved_disk_bytes(),
                     .buffer_bytes = reply.buffer_bytes(),
-                    .max_buffer_bytes = reply.max_buffer_bytes()};
+                    .max_buffer_bytes = reply.max_buffer_bytes(),
+                    .node_id = reply.node_id()};
 }
 
 }  // namespace sixhop::client

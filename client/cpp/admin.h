@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,13 @@ struct ServerInfo {
   uint64_t reserved_disk_bytes = 0;
   uint64_t buffer_bytes = 0;
   uint64_t max_buffer_bytes = 0;
+  std::string node_id;  // Empty unless the server is part of a cluster.
+};
+
+// In a cluster, each defaults to that of the collection that was backed up.
+struct RestoreOptions {
+  std::optional<uint32_t> shards;
+  std::optional<uint32_t> replicas;
 };
 
 // Hands the backup to `write` in pieces, each with the number of points so far, and returns how
@@ -39,7 +47,8 @@ absl::StatusOr<uint64_t> Backup(
 // until the next, and then an empty one. After a failure of `read` no collection is made.
 absl::StatusOr<CollectionInfo> Restore(
     const Client& client, std::string_view collection,
-    const std::function<absl::StatusOr<std::string_view>()>& read);
+    const std::function<absl::StatusOr<std::string_view>()>& read,
+    const RestoreOptions& options = {});
 
 // It reads the whole collection within one request, so give the client a long timeout.
 absl::StatusOr<Verification> Verify(const Client& client, std::string_view collection);

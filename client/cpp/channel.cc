@@ -17,6 +17,10 @@ namespace sixhop::client {
 namespace {
 
 constexpr int kMaxReconnectPauseMilliseconds = 2'000;
+// A server takes a ping every 5 s. While a stream's reader is busy, gRPC may take 5 s to see the
+// answer.
+constexpr int kPingPauseMilliseconds = 6'000;
+constexpr int kPingTimeoutMilliseconds = 6'000;
 // A server takes 8 KiB of headers in all.
 constexpr size_t kMaxApiKeyBytes = 4'096;
 // Several times a system's bundle of authorities.
@@ -86,7 +90,8 @@ std::string WithPort(std::string_view address) {
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& address,
-                                                           const ClientOptions& options) {
+                                                           const ClientOptions& options,
+                                                           bool keepalive) {
   RETURN_IF_ERROR(CheckAddress(address));
   RETURN_IF_ERROR(CheckApiKey(options.api_key));
   ASSIGN_OR_RETURN(const auto credentials, Credentials(options.tls));
@@ -102,6 +107,11 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& ad
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // Two clients get two sockets.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (keepalive) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingPauseMilliseconds);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMilliseconds);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
   if (options.tls && !options.tls->server_name.empty()) {
     arguments.SetSslTargetNameOverride(options.tls->server_name);
   }

@@ -21,9 +21,10 @@ inline constexpr int kMaxReplyBytes = 1 << 30;
 std::string WithPort(std::string_view address);
 
 // Does not connect yet. Fails if the address, the API key or a TLS file cannot be used. No message
-// shows the key.
+// shows the key. With `keepalive`, calls fail once the server has stopped answering pings.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& address,
-                                                           const ClientOptions& options);
+                                                           const ClientOptions& options,
+                                                           bool keepalive);
 
 // A clause to append to gRPC's reason for a failed connection, where that points at the TLS
 // settings. Otherwise empty.

@@ -7,7 +7,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "client/cpp/connection.h"
+#include "absl/strings/str_join.h"
+#include "client/cpp/session.h"
 #include "client/cpp/status.h"
 #include "client/cpp/text.h"
 #include "client/cpp/wire.h"
@@ -44,6 +45,8 @@ v1::CollectionOptions ToMessage(const CollectionOptions& options) {
     message.set_memory(options.memory == Memory::kCompact ? v1::MEMORY_COMPACT
                                                           : v1::MEMORY_RESIDENT);
   }
+  if (options.shards) message.set_shards(*options.shards);
+  if (options.replicas) message.set_replicas(*options.replicas);
   return message;
 }
 
@@ -55,6 +58,8 @@ CollectionOptions FromMessage(const v1::CollectionOptions& message) {
       .target_recall = message.target_recall(),
       .lsh = message.lsh(),
       .memory = message.memory() == v1::MEMORY_COMPACT ? Memory::kCompact : Memory::kResident,
+      .shards = message.shards(),
+      .replicas = message.replicas(),
   };
 }
 
@@ -103,7 +108,12 @@ CollectionInfo ReadInfo(const v1::Collection& message) {
 }
 
 Client::Client(std::string_view address, const ClientOptions& options)
-    : connection_(std::make_shared<Connection>(address, options)), options_(options) {}
+    : session_(std::make_shared<Session>(address, options)), options_(options) {}
+
+Client::Client(const std::vector<std::string>& addresses, const ClientOptions& options)
+    : Client(absl::StrJoin(addresses, ","), options) {}
+
+const std::string& Client::address() const { return session_->address(); }
 
 Client Client::WithTimeout(std::chrono::milliseconds timeout) const {
   Client copy = *this;
@@ -118,19 +128,23 @@ Client Client::WithCancellation(std::function<absl::Status()> check_cancelled) c
 }
 
 absl::Status Client::Call(const std::string& method, const Message& request, Message& reply) const {
-  return connection_->Call(method, request, reply, options_);
+  return session_->Call(method, request, reply, options_);
 }
 
 absl::Status Client::CallWithReplies(const std::string& method, const Message& request,
                                      Message& reply,
                                      const std::function<absl::Status()>& on_reply) const {
-  return connection_->CallWithReplies(method, request, reply, on_reply, options_);
+  return session_->Stream(method, request, options_, [&](const Connection& to, Envelope& envelope) {
+    return to.CallWithReplies(method, request, reply, on_reply, options_, envelope);
+  });
 }
 
 absl::Status Client::CallWithRequests(const std::string& method, const Message& request,
                                       const std::function<absl::StatusOr<bool>()>& next_request,
                                       Message& reply) const {
-  return connection_->CallWithRequests(method, request, next_request, reply, options_);
+  return session_->Stream(method, request, options_, [&](const Connection& to, Envelope& envelope) {
+    return to.CallWithRequests(method, request, next_request, reply, options_, envelope);
+  });
 }
 
 absl::Status Client::Health() const {

@@ -16,18 +16,22 @@ class MessageLite;
 
 namespace sixhop::client {
 
-class Connection;
+class Session;
 
-// Thread-safe. Copies are cheap and share one connection.
+// Thread-safe. Copies are cheap and share their connections.
 //
 // A failure carries the server's canonical code and message. UNAVAILABLE means that no server
 // answers; after it, and after DEADLINE_EXCEEDED, a write may or may not have been applied.
-// Nothing is retried. `collection` may be an alias, except in CreateCollection and DropCollection.
+// A request that is not a stream is sent again while the server is busy. So is a write to points
+// while a cluster is unavailable, which applies it once. Reads in a cluster see the client's own
+// writes. `collection` may be an alias, except in CreateCollection and DropCollection.
 class Client {
  public:
-  // `address` is HOST:PORT. The first call connects, or says why the address, the key or a TLS
-  // file cannot be used.
+  // `address` is HOST:PORT, or several nodes of a cluster with commas between: calls go to one, and
+  // on to the next when it is down or has stopped answering. The first call connects, or says why
+  // an address, the key or a TLS file cannot be used.
   explicit Client(std::string_view address = kDefaultAddress, const ClientOptions& options = {});
+  explicit Client(const std::vector<std::string>& addresses, const ClientOptions& options = {});
 
   // A client on the same connection whose requests have another deadline.
   Client WithTimeout(std::chrono::milliseconds timeout) const;
@@ -35,6 +39,8 @@ class Client {
   Client WithCancellation(std::function<absl::Status()> check_cancelled) const;
 
   const ClientOptions& options() const { return options_; }
+  // The one that the next call goes to.
+  const std::string& address() const;
 
   // OK if the server answers and serves.
   absl::Status Health() const;
@@ -64,19 +70,22 @@ class Client {
   // requests, each atomic; a failure then says how many points went in, and an id that two
   // requests hold counts twice. Row numbers in messages are positions in `points`.
   absl::StatusOr<uint64_t> Upsert(std::string_view collection, std::span<const PointView> points,
-                                  UpsertMode mode = UpsertMode::kUpsert) const;
+                                  UpsertMode mode = UpsertMode::kUpsert,
+                                  Atomicity atomicity = Atomicity::kWhole) const;
   // The same from columns: every vector, one after the other, and one payload an id or none.
   absl::StatusOr<uint64_t> Upsert(std::string_view collection, std::span<const std::string> ids,
                                   std::span<const float> vectors,
                                   std::span<const std::string> payloads = {},
-                                  UpsertMode mode = UpsertMode::kUpsert) const;
+                                  UpsertMode mode = UpsertMode::kUpsert,
+                                  Atomicity atomicity = Atomicity::kWhole) const;
 
   // These three are one atomic request each, and return how many points they changed.
   absl::StatusOr<uint64_t> UpdatePayload(std::string_view collection, const Selector& selector,
                                          std::string_view patch) const;
   absl::StatusOr<uint64_t> Delete(std::string_view collection, const Selector& selector) const;
   absl::StatusOr<std::vector<uint64_t>> Batch(std::string_view collection,
-                                              std::span<const Operation> operations) const;
+                                              std::span<const Operation> operations,
+                                              Atomicity atomicity = Atomicity::kWhole) const;
 
   // The points in the order asked for, without the missing ones. Takes any number of ids.
   absl::StatusOr<std::vector<Point>> Get(std::string_view collection,
@@ -85,6 +94,10 @@ class Client {
   // Hands the points to `on_page` in bytewise order of id, and stops at its first failure.
   // Each page is read from one state of the collection; the pages together are no snapshot.
   absl::Status Scroll(std::string_view collection, const ScrollOptions& options,
+                      const std::function<absl::Status(std::vector<Point>)>& on_page) const;
+  // Likewise, but all pages are of one state. They are whole only if this returns OK.
+  absl::Status Export(std::string_view collection, std::string_view filter,
+                      const ReadOptions& options,
                       const std::function<absl::Status(std::vector<Point>)>& on_page) const;
   absl::StatusOr<uint64_t> Count(std::string_view collection, std::string_view filter = {}) const;
 
@@ -114,7 +127,7 @@ class Client {
                                 Message& reply) const;
 
  private:
-  std::shared_ptr<Connection> connection_;
+  std::shared_ptr<Session> session_;
   ClientOptions options_;
 };
 

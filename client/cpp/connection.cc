@@ -13,7 +13,12 @@ namespace {
 
 using Stub = grpc::TemplatedGenericStub<Client::Message, Client::Message>;
 
-constexpr std::chrono::milliseconds kCancellationPollPause{50};
+constexpr char kTokenHeader[] = "sixhop-token";
+constexpr char kRequestIdHeader[] = "sixhop-request-id";
+
+absl::Status CanStart(const ClientOptions& options) {
+  return options.check_cancelled ? options.check_cancelled() : absl::OkStatus();
+}
 
 gpr_timespec After(std::chrono::milliseconds pause) {
   return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
@@ -25,8 +30,10 @@ gpr_timespec After(std::chrono::milliseconds pause) {
 // One call, which has one operation under way at a time.
 class Connection::Exchange {
  public:
-  Exchange(const Connection& connection, const ClientOptions& options)
-      : connection_(connection), options_(options) {
+  Exchange(const Connection& connection, const ClientOptions& options, Envelope& envelope)
+      : connection_(connection), options_(options), envelope_(envelope) {
+    if (!envelope.token.empty()) context.AddMetadata(kTokenHeader, envelope.token);
+    if (!envelope.request_id.empty()) context.AddMetadata(kRequestIdHeader, envelope.request_id);
     if (!connection.authorization_.empty()) {
       context.AddMetadata("authorization", connection.authorization_);
     }
@@ -39,7 +46,7 @@ class Connection::Exchange {
 
   // Tells the server of the timeout.
   void SetDeadline() {
-    context.set_deadline(After(options_.timeout));
+    context.set_deadline(After(options_.timeout - envelope_.time_spent));
     has_deadline_ = true;
   }
 
@@ -71,13 +78,17 @@ class Connection::Exchange {
   // Once `status` has been received.
   absl::Status Outcome() const {
     if (!abandoned_.ok()) return abandoned_;
+    const auto& trailers = context.GetServerTrailingMetadata();
+    if (const auto token = trailers.find(kTokenHeader); token != trailers.end()) {
+      envelope_.reply_token.assign(token->second.data(), token->second.size());
+    }
     const auto code = static_cast<absl::StatusCode>(status.error_code());
     // A stream has no deadline, so there this code is the server's own, with its reason.
     if (code == absl::StatusCode::kDeadlineExceeded && has_deadline_) return TimedOut();
     if (code == absl::StatusCode::kUnavailable &&
         (*connection_.channel_)->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
-      return absl::UnavailableError(absl::StrCat("no server answers at ", connection_.address_,
-                                                 " (", status.error_message(), ")",
+      return absl::UnavailableError(absl::StrCat(kNoAnswer, connection_.address_, " (",
+                                                 status.error_message(), ")",
                                                  TlsHint(status.error_message(), options_)));
     }
     return {code, status.error_message()};
@@ -97,24 +108,20 @@ class Connection::Exchange {
 
   const Connection& connection_;
   const ClientOptions& options_;
+  Envelope& envelope_;
   bool has_deadline_ = false;
   absl::Status abandoned_;
 };
 
-Connection::Connection(std::string_view address, const ClientOptions& options)
+Connection::Connection(std::string_view address, const ClientOptions& options, bool keepalive)
     : address_(WithPort(address)),
       authorization_(options.api_key.empty() ? "" : "Bearer " + options.api_key),
-      channel_(OpenChannel(address_, options)) {}
-
-absl::Status Connection::CanStart(const ClientOptions& options) const {
-  RETURN_IF_ERROR(channel_.status());
-  return options.check_cancelled ? options.check_cancelled() : absl::OkStatus();
-}
+      channel_(OpenChannel(address_, options, keepalive)) {}
 
 absl::Status Connection::Call(const std::string& method, const Message& request, Message& reply,
-                              const ClientOptions& options) const {
+                              const ClientOptions& options, Envelope& envelope) const {
   RETURN_IF_ERROR(CanStart(options));
-  Exchange exchange(*this, options);
+  Exchange exchange(*this, options, envelope);
   exchange.SetDeadline();
   const auto call =
       Stub(*channel_).PrepareUnaryCall(&exchange.context, method, request, &exchange.queue);
@@ -127,9 +134,9 @@ absl::Status Connection::Call(const std::string& method, const Message& request,
 absl::Status Connection::CallWithReplies(const std::string& method, const Message& request,
                                          Message& reply,
                                          const std::function<absl::Status()>& on_reply,
-                                         const ClientOptions& options) const {
+                                         const ClientOptions& options, Envelope& envelope) const {
   RETURN_IF_ERROR(CanStart(options));
-  Exchange exchange(*this, options);
+  Exchange exchange(*this, options, envelope);
   const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
   call->StartCall(exchange.tag);
   if (exchange.Await()) {
@@ -146,9 +153,10 @@ absl::Status Connection::CallWithReplies(const std::string& method, const Messag
 
 absl::Status Connection::CallWithRequests(const std::string& method, const Message& request,
                                           const std::function<absl::StatusOr<bool>()>& next_request,
-                                          Message& reply, const ClientOptions& options) const {
+                                          Message& reply, const ClientOptions& options,
+                                          Envelope& envelope) const {
   RETURN_IF_ERROR(CanStart(options));
-  Exchange exchange(*this, options);
+  Exchange exchange(*this, options, envelope);
   const auto call = Stub(*channel_).PrepareCall(&exchange.context, method, &exchange.queue);
   call->StartCall(exchange.tag);
   bool replied = false;

@@ -4,9 +4,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "client/cpp/status.h"
 #include "client/cpp/text.h"
+#include "client/cpp/wire.h"
 #include "sixhop/v1/duplicates.pb.h"
 
 namespace sixhop::client {
@@ -33,9 +33,7 @@ JoinProgress FromMessage(const v1::JoinProgress& message) {
   const std::string route = v1::JoinRoute_Name(message.route());
   return {
       .done = message.done(),
-      .route = message.route() == v1::JOIN_ROUTE_UNSPECIFIED
-                   ? ""
-                   : absl::AsciiStrToLower(absl::StripPrefix(route, kRoutePrefix)),
+      .route = message.route() == v1::JOIN_ROUTE_UNSPECIFIED ? "" : ShortName(route, kRoutePrefix),
       .bands = message.bands(),
       .band_bits = message.band_bits(),
       .vector_count = message.vector_count(),

@@ -29,6 +29,9 @@ struct ClientOptions {
   // The deadline of each request. A call that takes several requests gives it to each, and a
   // stream to each of its messages.
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  // For how long, within the deadline, a request is sent again while the server is busy, and a
+  // write while a cluster is unavailable. Zero for not at all.
+  std::chrono::milliseconds retry_time = std::chrono::seconds(20);
   // How long a server may take to accept the connection.
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(3);
   // Upsert and SearchBatch split their input into requests of about this size.

@@ -96,16 +96,18 @@ void MovePoints(google::protobuf::RepeatedPtrField<v1::Point>& messages,
 }  // namespace
 
 absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
-                                        std::span<const PointView> points, UpsertMode mode) const {
+                                        std::span<const PointView> points, UpsertMode mode,
+                                        Atomicity atomicity) const {
   std::atomic<uint64_t> changed = 0;
   std::atomic<bool> in_doubt = false;
   const auto send = [&](std::span<const PointView> part) -> absl::Status {
     v1::UpsertRequest request;
+    request.set_atomic_per_shard(atomicity == Atomicity::kPerShard);
     v1::UpsertResponse reply;
     absl::Status status = SetText("collection", collection, request.mutable_collection());
     if (status.ok()) status = Fill(part, mode, request);
     if (status.ok()) status = Call(Method("Upsert"), request, reply);
-    if (OutcomeIsUnknown(status)) in_doubt = true;
+    if (OutcomeIsUnknown(status) || (!status.ok() && request.atomic_per_shard())) in_doubt = true;
     changed += reply.changed();
     return ShiftFailedRow(status, part.data() - points.data());
   };
@@ -130,8 +132,8 @@ absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
 absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
                                         std::span<const std::string> ids,
                                         std::span<const float> vectors,
-                                        std::span<const std::string> payloads,
-                                        UpsertMode mode) const {
+                                        std::span<const std::string> payloads, UpsertMode mode,
+                                        Atomicity atomicity) const {
   const size_t width = ids.empty() ? 0 : vectors.size() / ids.size();
   if (width * ids.size() != vectors.size()) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -146,7 +148,7 @@ absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
     points[row] = {ids[row], vectors.subspan(row * width, width)};
     if (!payloads.empty()) points[row].payload = payloads[row];
   }
-  return Upsert(collection, points, mode);
+  return Upsert(collection, points, mode, atomicity);
 }
 
 absl::StatusOr<uint64_t> Client::UpdatePayload(std::string_view collection,
@@ -172,8 +174,10 @@ absl::StatusOr<uint64_t> Client::Delete(std::string_view collection,
 }
 
 absl::StatusOr<std::vector<uint64_t>> Client::Batch(std::string_view collection,
-                                                    std::span<const Operation> operations) const {
+                                                    std::span<const Operation> operations,
+                                                    Atomicity atomicity) const {
   v1::BatchRequest request;
+  request.set_atomic_per_shard(atomicity == Atomicity::kPerShard);
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   for (const Operation& operation : operations) {
     RETURN_IF_ERROR(std::visit(
@@ -232,6 +236,22 @@ absl::Status Client::Scroll(std::string_view collection, const ScrollOptions& op
     request.set_after(reply.next_after());
   }
   return absl::OkStatus();
+}
+
+absl::Status Client::Export(std::string_view collection, std::string_view filter,
+                            const ReadOptions& options,
+                            const std::function<absl::Status(std::vector<Point>)>& on_page) const {
+  v1::ExportRequest request;
+  RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
+  RETURN_IF_ERROR(SetText("filter", filter, request.mutable_filter()));
+  request.set_vectors(VectorFormatFor(options.with_vectors));
+  request.set_omit_payload(!options.with_payload);
+  v1::ExportResponse reply;
+  return CallWithReplies(Method("Export"), request, reply, [&] {
+    std::vector<Point> page;
+    MovePoints(*reply.mutable_points(), page);
+    return page.empty() ? absl::OkStatus() : on_page(std::move(page));
+  });
 }
 
 absl::StatusOr<uint64_t> Client::Count(std::string_view collection, std::string_view filter) const {

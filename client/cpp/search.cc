@@ -1,9 +1,7 @@
 // The client's searches.
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "client/cpp/channel.h"
 #include "client/cpp/client.h"
 #include "client/cpp/status.h"
@@ -31,6 +29,7 @@ absl::Status Fill(std::string_view collection, const SearchOptions& options, Req
   message.set_omit_payload(!options.with_payload);
   message.set_vectors(VectorFormatFor(options.with_vectors));
   message.set_diagnostics(options.diagnostics);
+  message.set_allow_partial(options.allow_partial);
   message.set_max_reply_bytes(kMaxReplyBytes);
   RETURN_IF_ERROR(SetText("filter", options.filter, message.mutable_filter()));
   return SetText("collection", collection, request.mutable_collection());
@@ -38,7 +37,7 @@ absl::Status Fill(std::string_view collection, const SearchOptions& options, Req
 
 Diagnostics FromMessage(const v1::Diagnostics& message) {
   return {
-      .plan = absl::AsciiStrToLower(absl::StripPrefix(v1::Plan_Name(message.plan()), "PLAN_")),
+      .plan = ShortName(v1::Plan_Name(message.plan()), "PLAN_"),
       .distance_count = message.distance_count(),
       .sketch_distance_count = message.sketch_distance_count(),
       .code_distance_count = message.code_distance_count(),
@@ -46,6 +45,7 @@ Diagnostics FromMessage(const v1::Diagnostics& message) {
       .distance_share = message.distance_share(),
       .hops = {message.hops().begin(), message.hops().end()},
       .match_count = message.match_count(),
+      .vector_count = message.vector_count(),
       .seconds = message.seconds(),
       .relative_contrast = IfSet(message.has_relative_contrast(), message.relative_contrast()),
       .local_intrinsic_dimension =
@@ -54,7 +54,9 @@ Diagnostics FromMessage(const v1::Diagnostics& message) {
 }
 
 SearchResult MoveResult(v1::SearchResponse& reply) {
-  SearchResult result{.truncated = reply.truncated()};
+  SearchResult result{
+      .truncated = reply.truncated(),
+      .missing_shards = {reply.missing_shards().begin(), reply.missing_shards().end()}};
   result.hits.reserve(reply.hits_size());
   for (v1::Hit& hit : *reply.mutable_hits()) {
     result.hits.push_back({std::move(*hit.mutable_id()), hit.distance(),

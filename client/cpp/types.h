@@ -24,6 +24,9 @@ struct CollectionOptions {
   std::optional<float> target_recall;
   std::optional<bool> lsh;
   std::optional<Memory> memory;
+  // One server takes only 1 for these.
+  std::optional<uint32_t> shards;
+  std::optional<uint32_t> replicas;
 
   bool operator==(const CollectionOptions&) const = default;
 };
@@ -85,6 +88,10 @@ struct Point {
 
 enum class UpsertMode { kUpsert, kInsertOnly, kSkipExisting, kUpdateOnly };
 
+// A cluster refuses an insert-only or update-only write, or a batch of several, that reaches
+// several shards, unless kPerShard accepts that some apply their part while another refuses.
+enum class Atomicity { kWhole, kPerShard };
+
 // Ids, a JSON filter or all, never two of them. With none of them it selects nothing.
 struct Selector {
   std::vector<std::string> ids;
@@ -132,6 +139,7 @@ struct SearchOptions {
   bool with_payload = true;
   bool with_vectors = false;
   bool diagnostics = false;
+  bool allow_partial = false;  // In a cluster, leaves out the shards that are down.
 };
 
 struct Hit {
@@ -150,6 +158,7 @@ struct Diagnostics {
   double distance_share = 0;
   std::vector<uint32_t> hops;  // By layer, the base first.
   uint64_t match_count = 0;
+  uint64_t vector_count = 0;
   double seconds = 0;
   // Absent where they are undefined.
   std::optional<double> relative_contrast;
@@ -160,6 +169,7 @@ struct SearchResult {
   std::vector<Hit> hits;   // Ordered by (distance, id).
   bool truncated = false;  // More than k points lie within max_distance.
   std::optional<Diagnostics> diagnostics;
+  std::vector<uint32_t> missing_shards;  // Those that allow_partial left out.
 };
 
 }  // namespace sixhop::client

@@ -5,8 +5,11 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "client/cpp/types.h"
 #include "sixhop/v1/vector.pb.h"
 
@@ -22,6 +25,11 @@ static_assert(std::endian::native == std::endian::little, "Vector.data is little
 template <class Value>
 std::optional<Value> IfSet(bool is_set, Value value) {
   return is_set ? std::optional(value) : std::nullopt;
+}
+
+// The name of an enum's value, as "walk" for "PLAN_WALK".
+inline std::string ShortName(const std::string& name, const char* prefix) {
+  return absl::AsciiStrToLower(absl::StripPrefix(name, prefix));
 }
 
 CollectionInfo ReadInfo(const v1::Collection& message);

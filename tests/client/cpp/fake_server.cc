@@ -32,9 +32,26 @@ class FakeServer::Service : public grpc::CallbackGenericService {
     handlers_["/" + method] = std::move(handler);
   }
 
+  void SetToken(const std::string& token) {
+    const std::lock_guard lock(mutex_);
+    token_ = token;
+  }
+
+  std::vector<std::string> Headers(const std::string& method, const std::string& key) {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::string> values;
+    for (auto& headers : calls_["/" + method]) values.push_back(headers[key]);
+    return values;
+  }
+
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override {
     const std::lock_guard lock(mutex_);
+    auto& headers = calls_[context->method()].emplace_back();
+    for (const auto& [key, value] : context->client_metadata()) {
+      headers[{key.data(), key.size()}] = {value.data(), value.size()};
+    }
+    if (!token_.empty()) context->AddTrailingMetadata("sixhop-token", token_);
     const auto found = handlers_.find(context->method());
     if (found == handlers_.end()) return CallbackGenericService::CreateReactor(context);
     return new Call(*this, found->second);
@@ -79,6 +96,8 @@ class FakeServer::Service : public grpc::CallbackGenericService {
   std::unique_ptr<grpc::Server> server_;
   std::mutex mutex_;
   std::map<std::string, BytesHandler> handlers_;
+  std::string token_;
+  std::map<std::string, std::vector<std::map<std::string, std::string>>> calls_;
   std::vector<std::jthread> threads_;
 };
 
@@ -86,6 +105,13 @@ FakeServer::FakeServer() : service_(std::make_unique<Service>()) {}
 FakeServer::~FakeServer() = default;
 
 const std::string& FakeServer::address() const { return service_->address(); }
+
+void FakeServer::SetToken(const std::string& token) { service_->SetToken(token); }
+
+std::vector<std::string> FakeServer::Headers(const std::string& method,
+                                             const std::string& key) const {
+  return service_->Headers(method, key);
+}
 
 void FakeServer::OnBytes(const std::string& method, BytesHandler handler) {
   service_->On(method, std::move(handler));

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 
@@ -35,6 +36,11 @@ class FakeServer {
 
   using BytesHandler = std::function<absl::Status(const std::string& request, std::string& reply)>;
   void OnBytes(const std::string& method, BytesHandler handler);
+
+  // Makes it play a node of a cluster: every later reply has this token, unless it is empty.
+  void SetToken(const std::string& token);
+  // A header of each call of `method` so far. Empty where there was none.
+  std::vector<std::string> Headers(const std::string& method, const std::string& key) const;
 
  private:
   class Service;

@@ -30,7 +30,9 @@ class Retries:
         `applied_once` says that the request goes to a cluster, with a request id.
         """
         if isinstance(error, UnavailableError) and (repeatable or applied_once):
-            self._unavailable = error
+            # What a node said tells more than that another is down.
+            if not (self._unavailable and "failed to connect" in str(error)):
+                self._unavailable = error
             if self._retries > 0 and self._untried_addresses > 0:
                 self._untried_addresses -= 1
                 return 0
