@@ -35,9 +35,9 @@ absl::Status WithTemporaryCollection(
     const std::function<absl::Status(const client::CollectionInfo&)>& use) {
   std::random_device random;
   const std::string name = absl::StrFormat("temporary-%08x%08x", random(), random());
-  const absl::StatusOr<client::CollectionInfo> created =
-      context.client.CreateCollection(name, reader.info().dimension, metric,
-                                      {.graph_threshold = with_graph ? 0 : kNeverReachedVectors});
+  const absl::StatusOr<client::CollectionInfo> created = context.client.CreateCollection(
+      name, reader.info().dimension, metric,
+      {.graph_threshold = with_graph ? 0 : kNeverReachedVectors, .replicas = 1});
   absl::Status status = created.status();
   if (!status.ok()) {
     if (client::OutcomeIsUnknown(status)) context.client.DropCollection(name).IgnoreError();

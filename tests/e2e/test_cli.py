@@ -217,6 +217,7 @@ def test_search(cli, docs):
             {"id": "b", "distance": 2, "payload": {"x": 1}},
         ],
         "truncated": False,
+        "missing_shards": [],
     }
     assert ids(as_json(cli, "search", "docs", "--id", "c")["hits"]) == ["b", "a", "d"]
     filtered = as_json(cli, "search", "docs", "[0, 0]", "--filter", '{"x": 7}', "--with-vectors")

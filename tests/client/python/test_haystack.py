@@ -1,5 +1,6 @@
 import datetime
 
+import grpc
 import pytest
 from haystack import Document, Pipeline
 from haystack.components.writers import DocumentWriter
@@ -12,6 +13,8 @@ from haystack.utils.filters import document_matches_filter
 
 from sixhop import InvalidArgumentError
 from sixhop.haystack import SixhopDocumentStore, SixhopEmbeddingRetriever
+from sixhop.v1.collection_pb2 import CreateRequest
+from sixhop.v1.point_pb2 import UpsertRequest
 
 DOCUMENTS = [
     Document("a", "east", embedding=[2, 0], meta={"n": 1, "at": "2024-01-01T23:00:00-05:00"}),
@@ -143,3 +146,13 @@ def test_a_key_is_never_saved_or_shown(make_store):
     with pytest.raises(ValueError, match="token") as refused:
         store.to_dict()
     assert "hunter2" not in f"{caught.value} {refused.value} {store} {vars(store)}"
+
+
+def test_a_new_collection_gets_the_stores_layout(stub):
+    stub.fail("Upsert", grpc.StatusCode.NOT_FOUND, times=1)
+    created = []
+    stub.handlers["Create"] = lambda _: created.append(CreateRequest.FromString(stub.request))
+    saved = SixhopDocumentStore(dimension=2, shards=3, replicas=1, address=stub.address).to_dict()
+    SixhopDocumentStore.from_dict(saved).write_documents(DOCUMENTS)
+    assert [(request.options.shards, request.options.replicas) for request in created] == [(3, 1)]
+    assert UpsertRequest.FromString(stub.request).atomic_per_shard

@@ -35,7 +35,7 @@ def encode_options(
     with_vectors: bool = False,
     allow_partial: bool = False,
 ) -> search_pb2.SearchOptions:
-    return build(
+    options = build(
         search_pb2.SearchOptions,
         k=k,
         filter=encode_filter(filter),
@@ -46,6 +46,8 @@ def encode_options(
         omit_payload=not with_payload,
         vectors=format_of(with_vectors),
         diagnostics=bool(diagnostics),
-        allow_partial=bool(allow_partial),
         max_reply_bytes=MAX_REPLY_BYTES,
     )
+    if allow_partial:  # Each keyword above costs every search time.
+        options.allow_partial = True
+    return options
