@@ -24,6 +24,31 @@ absl::Status Refusal(std::string message, const Settings& settings) {
   return absl::InvalidArgumentError("Kafka's settings: " + message);
 }
 
+absl::StatusOr<Owned<rd_kafka_conf_t>> Configure(const Settings& settings) {
+  std::array<char, kMaxErrorBytes> error{};
+  Owned<rd_kafka_conf_t> conf(rd_kafka_conf_new());
+  for (const auto& [name, value] : settings) {
+    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), error.data(), error.size())) {
+      return Refusal(error.data(), settings);
+    }
+  }
+  return conf;
+}
+
+// When rd_kafka_new fails, it frees part of a configuration that has interceptors, and the rest can
+// only be leaked. So key files and the like are tried first, without interceptors or brokers.
+absl::Status TrySecurity(rd_kafka_type_t type, Settings settings) {
+  if (!settings.contains("security.protocol")) return absl::OkStatus();
+  settings.erase("bootstrap.servers");
+  SIXHOP_ASSIGN_OR_RETURN(Owned<rd_kafka_conf_t> conf, Configure(settings));
+  rd_kafka_conf_set_log_cb(conf.get(), nullptr);
+  std::array<char, kMaxErrorBytes> error{};
+  const Owned<rd_kafka_t> handle(rd_kafka_new(type, conf.get(), error.data(), error.size()));
+  if (!handle) return Refusal(error.data(), settings);
+  std::ignore = conf.release();  // The handle has taken it.
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 int MillisecondsUntil(Clock::time_point deadline) {
@@ -33,19 +58,14 @@ int MillisecondsUntil(Clock::time_point deadline) {
 
 absl::StatusOr<std::shared_ptr<Client>> Client::Open(Role role, const Settings& settings,
                                                      Trouble& trouble, OnDelivery on_delivery) {
-  std::shared_ptr<Client> client(new Client(trouble, std::move(on_delivery)));
-  std::array<char, kMaxErrorBytes> error{};
-  Owned<rd_kafka_conf_t> conf(rd_kafka_conf_new());
-  for (const auto& [name, value] : settings) {
-    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), error.data(), error.size())) {
-      return Refusal(error.data(), settings);
-    }
-  }
-  client->SetCallbacks(conf.get());
   const rd_kafka_type_t type = role == Role::kProducer ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
-  client->handle_.reset(rd_kafka_new(type, conf.get(), error.data(), error.size()));
+  SIXHOP_RETURN_IF_ERROR(TrySecurity(type, settings));
+  std::shared_ptr<Client> client(new Client(trouble, std::move(on_delivery)));
+  SIXHOP_ASSIGN_OR_RETURN(Owned<rd_kafka_conf_t> conf, Configure(settings));
+  client->SetCallbacks(conf.get());
+  std::array<char, kMaxErrorBytes> error{};
+  client->handle_.reset(rd_kafka_new(type, conf.release(), error.data(), error.size()));
   if (!client->handle_) return Refusal(error.data(), settings);
-  std::ignore = conf.release();  // The handle has taken it.
 
   const Owned<rd_kafka_queue_t> events(rd_kafka_queue_get_main(client->handle()));
   const Owned<rd_kafka_queue_t> background(rd_kafka_queue_get_background(client->handle()));
@@ -94,7 +114,11 @@ void Client::SetCallbacks(rd_kafka_conf_t* conf) {
 }
 
 void Client::OnLog(int level, std::string_view facility, std::string_view message) {
-  if (facility == "PARTCNT") lost_topic_ = true;
+  // "Topic NAME partition count changed from N to 0" is its only word of a deleted topic.
+  if (facility == "PARTCNT" && message.ends_with(" to 0")) {
+    const std::string_view rest = message.substr(message.find(' ') + 1);
+    NoteMissing(std::string(rest.substr(0, rest.find(' '))));
+  }
   if (facility == "FAIL") trouble_.NoteFailure(message);
   // These are routine: a setting meant for another role, a broker's first producer, records
   // given up at the end, and errors that a status reports.
@@ -163,6 +187,11 @@ bool Client::Knows(const std::string& topic) const {
   return found_.contains(topic);
 }
 
+bool Client::Misses(const std::string& topic) const {
+  const std::lock_guard lock(mutex_);
+  return missing_.contains(topic);
+}
+
 void Client::NoteMissing(const std::string& topic) {
   const std::lock_guard lock(mutex_);
   found_.erase(topic);
@@ -171,7 +200,7 @@ void Client::NoteMissing(const std::string& topic) {
 
 bool Client::HoldsMissingTopics() const {
   const std::lock_guard lock(mutex_);
-  return lost_topic_ || !missing_.empty();
+  return !missing_.empty();
 }
 
 }  // namespace sixhop::kafka

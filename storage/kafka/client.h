@@ -42,8 +42,9 @@ class Client {
 
   // Asks a broker, and so also brings the client's idea of the topic's leaders up to date.
   absl::StatusOr<TopicShape> Describe(const std::string& topic, Clock::time_point deadline);
-  // Whether the last Describe found the topic.
+  // Whether the last news of the topic is that it exists, or that it does not.
   bool Knows(const std::string& topic) const;
+  bool Misses(const std::string& topic) const;
   void NoteMissing(const std::string& topic);
 
   // Waits until a broker is connected. False as soon as the last attempt at each has failed.
@@ -73,7 +74,6 @@ class Client {
   const OnDelivery on_delivery_;
   std::atomic<bool> broken_ = false;
   std::atomic<bool> retired_ = false;
-  std::atomic<bool> lost_topic_ = false;
 
   // Taken inside librdkafka's locks, so it is never held while calling librdkafka.
   mutable std::mutex mutex_;

@@ -36,7 +36,15 @@ std::vector<absl::StatusOr<uint64_t>> Deliveries::Append(Client& producer,
     lock.unlock();
     const absl::Status status = patience.Check();
     lock.lock();
-    for (size_t i = 0; !status.ok() && i < entries.size(); ++i) Settle(first + i, status);
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const std::string& topic = entries[i].partition.topic;
+      // librdkafka would let a record wait out its time for a topic that was deleted under it.
+      if (producer.Misses(topic)) {
+        Settle(first + i, trouble_.ToStatus(RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC, topic));
+      } else if (!status.ok()) {
+        Settle(first + i, status);
+      }
+    }
   }
   return std::move(call.results);
 }
@@ -49,7 +57,10 @@ absl::Status Deliveries::Produce(Client& producer, const LogEntry& entry, uintpt
   }
   const std::string& topic = entry.partition.topic;
   const Owned<rd_kafka_topic_t> handle = producer.Topic(topic);
-  for (bool refreshed = false;;) {
+  // It may have been created since.
+  if (producer.Misses(topic))
+    producer.Describe(topic, Clock::now() + kRefreshTimeout).IgnoreError();
+  while (true) {
     SIXHOP_RETURN_IF_ERROR(patience.Check());
     // A copy, because the record may outlive a call that is cancelled.
     if (rd_kafka_produce(handle.get(), entry.partition.index, RD_KAFKA_MSG_F_COPY,
@@ -59,14 +70,8 @@ absl::Status Deliveries::Produce(Client& producer, const LogEntry& entry, uintpt
       return absl::OkStatus();
     }
     const rd_kafka_resp_err_t error = rd_kafka_last_error();
-    if (error == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
-      std::this_thread::sleep_for(kCancellationInterval);
-      continue;
-    }
-    absl::Status status = trouble_.ToStatus(error, topic);
-    if (!absl::IsNotFound(status) || std::exchange(refreshed, true)) return status;
-    // The topic may have been created since the producer missed it.
-    producer.Describe(topic, Clock::now() + kRefreshTimeout).IgnoreError();
+    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) return trouble_.ToStatus(error, topic);
+    std::this_thread::sleep_for(kCancellationInterval);
   }
 }
 
