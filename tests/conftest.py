@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 from sixhop import Client
+from tests.cluster.broker import Broker, is_installed
+from tests.cluster.nodes import ClusterAsServer
+from tests.cluster.one_server_only import ONE_SERVER_ONLY
 from tests.e2e.server import RELEASE_BIN_DIR, Server
 
 CLI_TIMEOUT_SECONDS = 120
@@ -29,6 +32,29 @@ def pytest_addoption(parser):
         default=RELEASE_BIN_DIR,
         help="the folder that holds sixhop-server and sixhop",
     )
+    parser.addoption(
+        "--cluster",
+        action="store_true",
+        help="run only the tests that use a server, each against three nodes in its place",
+    )
+    parser.addoption(
+        "--long-round",
+        action="store_true",
+        help="run the cluster's slow tests too, and fail if Kafka is not installed",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--cluster"):
+        config.hook.pytest_deselected(items=[i for i in items if "serve" not in i.fixturenames])
+        items[:] = [item for item in items if "serve" in item.fixturenames]
+        for item in items:
+            if reason := ONE_SERVER_ONLY.get(item.originalname):
+                item.add_marker(pytest.mark.skip(reason=f"not for a cluster: {reason}"))
+    if not config.getoption("--long-round"):
+        for item in items:
+            if item.get_closest_marker("long_round"):
+                item.add_marker(pytest.mark.skip(reason="in the long round: ./dev test long"))
 
 
 @pytest.fixture(scope="session")
@@ -36,33 +62,71 @@ def bin_dir(request):
     return request.config.getoption("--bin-dir").resolve()
 
 
-def serve(folder, bin_dir, flags=()):
-    with Server(folder / "data", bin_dir, flags) as server:
-        yield server
-        # Fails if the server crashed or a sanitizer objects, but not if the test killed it.
-        if not server.killed:
-            server.stop()
+@pytest.fixture(scope="session")
+def kafka(request):
+    if not is_installed():
+        stop = pytest.fail if request.config.getoption("--long-round") else pytest.skip
+        stop("Kafka is not installed; ./dev test installs it from Maven")
 
 
 @pytest.fixture
-def server(tmp_path_factory, bin_dir):
-    """A running server of this test's own, which it may stop, kill and restart."""
-    yield from serve(tmp_path_factory.mktemp("server"), bin_dir)
-
-
-@pytest.fixture
-def start_server(tmp_path_factory, bin_dir):
-    """Starts a server of this test's own with the given flags, and returns it."""
-    with ExitStack() as stack:
-        yield lambda *flags: stack.enter_context(
-            contextmanager(serve)(tmp_path_factory.mktemp("server"), bin_dir, list(map(str, flags)))
-        )
+def broker(kafka, tmp_path_factory):
+    """A running Kafka broker of this test's own."""
+    with Broker(tmp_path_factory.mktemp("broker")) as broker:
+        yield broker
+        broker.wipe()
 
 
 @pytest.fixture(scope="session")
-def shared_server(tmp_path_factory, bin_dir):
+def shared_broker(kafka, tmp_path_factory):
+    """One broker for all the tests that leave it running."""
+    with Broker(tmp_path_factory.mktemp("broker")) as broker:
+        yield broker
+        broker.wipe()
+
+
+@pytest.fixture(scope="session")
+def serve(request, tmp_path_factory, bin_dir):
+    """Runs a server with the given flags in a `with` block, or with --cluster three nodes."""
+    in_cluster = request.config.getoption("--cluster")
+    brokers = request.getfixturevalue("shared_broker").address if in_cluster else None
+
+    @contextmanager
+    def running(*flags):
+        folder = tmp_path_factory.mktemp("server")
+        flags = list(map(str, flags))
+        with (
+            ClusterAsServer(folder, brokers, bin_dir, flags)
+            if in_cluster
+            else Server(folder / "data", bin_dir, flags)
+        ) as server:
+            yield server
+            # Fails if the server crashed or a sanitizer objects, but not if the test killed it.
+            if not server.killed:
+                server.stop()
+
+    return running
+
+
+@pytest.fixture
+def server(serve):
+    """A running server of this test's own, which it may stop, kill and restart."""
+    with serve() as server:
+        yield server
+
+
+@pytest.fixture
+def start_server(serve):
+    """Starts a server of this test's own with the given flags, and returns it."""
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(serve(*flags))
+
+
+@pytest.fixture(scope="session")
+def shared_server(serve):
     """One server for all the tests that leave it running."""
-    yield from serve(tmp_path_factory.mktemp("shared"), bin_dir)
+    with serve() as server:
+        yield server
 
 
 @pytest.fixture

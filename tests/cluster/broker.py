@@ -6,9 +6,11 @@
 """
 
 import contextlib
+import os
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -27,6 +29,8 @@ START_TIMEOUT_SECONDS = 120
 STOP_TIMEOUT_SECONDS = 120
 POLL_SECONDS = 0.05
 
+LIST_OFFSETS, METADATA, DELETE_TOPICS = 2, 3, 20
+
 JVM_FLAGS = [
     "-Xms256m",
     "-Xmx1g",
@@ -41,7 +45,6 @@ JVM_FLAGS = [
 
 # Those that decide what is kept or refused have Kafka's defaults, which Sixhop has to cope with.
 SETTINGS = {
-    "process.roles": "broker,controller",
     "controller.listener.names": "CONTROLLER",
     "inter.broker.listener.name": "PLAINTEXT",
     "controller.quorum.election.timeout.ms": "500",
@@ -76,7 +79,8 @@ class Broker:
     """A broker and its controller on free loopback ports, which it keeps across restarts.
 
     It listens at `address` in plain text, and at `addresses[NAME]` for each of `protocols`, such
-    as SASL_SSL. `settings` are added to its configuration.
+    as SASL_SSL. `settings` are added to its configuration. `joins` makes it a further broker of
+    another one's controller, and then `settings` need a node.id.
     """
 
     def __init__(
@@ -85,7 +89,9 @@ class Broker:
         protocols: Sequence[str] = (),
         settings: Mapping[str, object] = {},
         port: int | None = None,
+        joins: "Broker | None" = None,
     ) -> None:
+        folder.mkdir(exist_ok=True)
         self.data_dir = folder / "data"
         self._folder = folder
         self._process: subprocess.Popen[bytes] | None = None
@@ -94,12 +100,15 @@ class Broker:
         ports["PLAINTEXT"] = port or ports["PLAINTEXT"]
         self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
         self.address = self.addresses["PLAINTEXT"]
+        controller = (joins or self).addresses["CONTROLLER"]
+        listeners = names[1:] if joins else names
         self.settings = {
             **SETTINGS,
+            "process.roles": "broker" if joins else "broker,controller",
             "node.id": 1,
             "log.dirs": self.data_dir,
-            "controller.quorum.voters": f"1@{self.addresses['CONTROLLER']}",
-            "listeners": ",".join(f"{name}://{at}" for name, at in self.addresses.items()),
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": ",".join(f"{name}://{self.addresses[name]}" for name in listeners),
             "listener.security.protocol.map": ",".join(
                 ["CONTROLLER:PLAINTEXT", *(f"{name}:{name}" for name in names[1:])]
             ),
@@ -181,10 +190,56 @@ class Broker:
             self.stop()
         self.start()
 
+    def pause(self) -> None:
+        os.kill(self.pid, signal.SIGSTOP)
+
+    def resume(self) -> None:
+        os.kill(self.pid, signal.SIGCONT)
+
+    def save(self) -> None:
+        """Restarts the broker, and keeps a copy of its folder for `rewind`."""
+        self.stop()
+        shutil.copytree(self.data_dir, self._folder / "saved")
+        self.start()
+
+    def rewind(self) -> None:
+        """Restarts the broker on the copy, as an operator does who restores a backup."""
+        self.wipe()
+        (self._folder / "saved").rename(self.data_dir)
+        self.start()
+
     def wipe(self) -> None:
         """Kills the broker and deletes its topics. The next start is like the first."""
         self.kill()
         shutil.rmtree(self.data_dir)
+
+    # Kafka's own tools would take a JVM for each of these, so they speak its protocol.
+
+    def start_offset(self, topic: str) -> int:
+        """Where the topic's first partition starts, or -1 if there is no such topic."""
+        earliest = -2
+        body = struct.pack(">i", -1) + _topics(topic) + struct.pack(">iiq", 1, 0, earliest)
+        return int.from_bytes(self._request(LIST_OFFSETS, body)[-8:], signed=True)
+
+    def delete_topic(self, topic: str) -> None:
+        timeout_ms = struct.pack(">i", 1000 * STOP_TIMEOUT_SECONDS)
+        assert self._request(DELETE_TOPICS, _topics(topic) + timeout_ms)[-2:] == bytes(2)
+
+    def touch_topic(self, topic: str) -> None:
+        """Asks for the topic as a careless client does, so that Kafka creates it with defaults."""
+        self._request(METADATA, _topics(topic))
+
+    def _request(self, api: int, body: bytes) -> bytes:
+        """Sends version 1 of a request, and returns the reply."""
+        message = struct.pack(">hhih", api, 1, 0, 0) + body
+        host, port = self.address.split(":")
+        with socket.create_connection((host, int(port))) as link, link.makefile("rb") as replies:
+            link.sendall(struct.pack(">i", len(message)) + message)
+            return replies.read(int.from_bytes(replies.read(4)))
+
+
+def _topics(topic: str) -> bytes:
+    return struct.pack(">ih", 1, len(topic)) + topic.encode()
 
 
 def main(arguments: list[str]) -> None:
