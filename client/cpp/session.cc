@@ -24,6 +24,8 @@ using std::chrono::milliseconds;
 constexpr milliseconds kFirstBackoff{100};
 constexpr milliseconds kMaxBackoff{2'000};
 constexpr int kRequestIdWords = 4;
+// How a node starts its message if it knows that a write did not reach the log.
+constexpr char kUnchanged[] = "nothing was changed";
 
 enum class Effect { kNone, kOnPoints, kOnCatalog };
 
@@ -104,6 +106,7 @@ absl::Status Session::Call(const std::string& method, const Message& request, Me
   std::optional<Clock::time_point> first_failure;
   // It outranks a later "busy", which would say that nothing was done.
   absl::Status unavailable;
+  bool in_doubt = false;
   for (milliseconds backoff = kFirstBackoff;;) {
     const absl::Status status = Attempt(request, envelope, [&](const Connection& to, Envelope& in) {
       return to.Call(method, request, reply, options, in);
@@ -113,6 +116,11 @@ absl::Status Session::Call(const std::string& method, const Message& request, Me
     if (absl::IsUnavailable(status)) {
       // What a node said tells more than that another is down.
       if (unavailable.ok() || !absl::StartsWith(status.message(), kNoAnswer)) unavailable = status;
+      in_doubt = in_doubt || !absl::StartsWith(status.message(), kUnchanged);
+      if (in_doubt && absl::StartsWith(unavailable.message(), kUnchanged)) {
+        unavailable = absl::UnavailableError(absl::StrCat(
+            "another attempt may have been applied; in this one, ", unavailable.message()));
+      }
       if (untried == 0 && !applied_once) return End(method, unavailable);
     } else if (!IsBusy(status)) {
       const bool cut_short = absl::IsDeadlineExceeded(status) && applied_once && !unavailable.ok();

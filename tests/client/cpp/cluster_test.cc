@@ -111,6 +111,14 @@ TEST_F(ClusterTest, TheRepeatsEndWithTheServersMessageAndDropTheToken) {
   EXPECT_THAT(node_.Headers(kCount, kToken), ElementsAre("", ""));
 }
 
+TEST_F(ClusterTest, ALaterAttemptDoesNotVouchForAnEarlierOne) {
+  Fail(node_, kDelete, absl::UnavailableError("the connection broke"));
+  Fail(other_, kDelete, absl::UnavailableError("nothing was changed: Kafka is down"));
+  const Client client(node_.address() + "," + other_.address(), {.retry_time = 0ms});
+  EXPECT_THAT(std::string(client.Delete("docs", {}).status().message()),
+              HasSubstr("another attempt may have been applied"));
+}
+
 TEST_F(ClusterTest, OneServerGetsAWriteAgainOnlyIfItWasBusy) {
   node_.SetToken("");
   Fail(node_, kDelete, absl::ResourceExhaustedError("the server is busy; try again"), 1);

@@ -158,14 +158,19 @@ class Transport(ABC):
             channel.close()
         return result
 
-    async def _attempt(
+    def _attempt(
         self, address: str, method: Method, request: Message, left: float | None, headers: Headers
-    ) -> Any:
+    ) -> Awaitable[Any]:
         channel = self._channel(address)
         if (stub := self._stubs.get((address, method))) is None:
             stub = self._stubs[address, method] = method.bind(channel.unary_unary)
         if self.in_cluster is False and not method.writes:
-            return await self._invoke(stub, request, left, headers)
+            return self._invoke(stub, request, left, headers)
+        return self._invoke_with_token(stub, method, request, left, headers)
+
+    async def _invoke_with_token(
+        self, stub: Any, method: Method, request: Message, left: float | None, headers: Headers
+    ) -> Any:
         name = method.collection(request)
         headers, stamp = self._with_token(headers, name)
         result, trailers = await self._invoke_for_trailers(stub, request, left, headers)
