@@ -46,7 +46,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, address, collection, k, target_recall, 
                                    calls_in_flight, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSecond, offered, answered, refused, late)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSeconds, encode, sketch, code, scattered_code, exact,
-                                   scattered_exact, tiled_code)
+                                   cached_exact, scattered_exact, tiled_code)
 
 namespace {
 

@@ -71,6 +71,8 @@ KernelSeconds TimeKernels(const Matrix& sample, size_t rows, uint32_t sketch_bit
 
   scorer.Refine();
   seconds.exact = SecondsPerScore(scorer, ordered, /*prefetch=*/false);
+  seconds.cached_exact =
+      SecondsPerScore(scorer, std::span(ordered).first(kTileColumns), /*prefetch=*/false);
   seconds.scattered_exact = SecondsPerScore(scorer, scattered, /*prefetch=*/true);
   return seconds;
 }

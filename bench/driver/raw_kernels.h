@@ -16,6 +16,7 @@ struct KernelSeconds {
   double code = 0;
   double scattered_code = 0;
   double exact = 0;
+  double cached_exact = 0;
   double scattered_exact = 0;
   double tiled_code = 0;
 };

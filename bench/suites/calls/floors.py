@@ -122,3 +122,7 @@ class Floors:
     def truth(self, queries: int) -> float:
         """Compares the queries with every code: in tiles, but no faster than one pass."""
         return self.count * max(self.kernel["code"], queries * self.kernel["tiled_code"])
+
+    def mean_distances(self, queries: int) -> float:
+        """Compares the queries with every original, in one pass."""
+        return self.count * max(self.kernel["exact"], queries * self.kernel["cached_exact"])

@@ -26,6 +26,10 @@ def checked_searches(floors: Floors) -> float:
     return floors.truth(QUERIES) + QUERIES * floors.search()
 
 
+def measured_queries(floors: Floors) -> float:
+    return checked_searches(floors) + floors.mean_distances(QUERIES)
+
+
 def joins(floors: Floors) -> float:
     """One sketch a vector, and the distances that the join reports."""
     done = floors.collection.write_duplicates("/dev/null", MAX_DISTANCE, format="csv")
@@ -55,7 +59,7 @@ def recall(site: Site, turn: int) -> Ways:
     )
 
 
-@add("Hardness of 50", "DiagnosticsService/MeasureHardness", "hardness", checked_searches)
+@add("Hardness of 50", "DiagnosticsService/MeasureHardness", "hardness", measured_queries)
 def hardness(site: Site, turn: int) -> Ways:
     queries = site.points.queries[:QUERIES]
     return Ways(
@@ -69,8 +73,7 @@ def hardness(site: Site, turn: int) -> Ways:
     "Generate 5 queries",
     "DiagnosticsService/GenerateQueries",
     "workload",
-    # Each query's contrast is proved by its exact mean distance.
-    lambda f: GENERATED * f.count * f.kernel["exact"],
+    lambda f: f.mean_distances(GENERATED),
 )
 def workload(site: Site, turn: int) -> Ways:
     file = site.files / f"{turn}.hdf5"
@@ -94,7 +97,12 @@ def graph(site: Site, _: int) -> Ways:
     return Ways(request, [COLLECTION], site.collection.describe_graph)
 
 
-@add("Report on 50", None, "report", lambda f: 2 * checked_searches(f) + graph_pass(f))
+@add(
+    "Report on 50",
+    None,
+    "report",
+    lambda f: checked_searches(f) + measured_queries(f) + graph_pass(f),
+)
 def report(site: Site, turn: int) -> Ways:
     queries = site.npy_file(site.points.queries[:QUERIES], turn)
     return Ways(None, [COLLECTION, queries, "--output", site.files / "report.html"], None)
