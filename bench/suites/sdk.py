@@ -15,6 +15,7 @@ from sixhop import Client
 from sixhop.v1 import search_pb2, vector_pb2
 from tests.e2e.server import Server
 
+CHECK_EF = 64
 SDK_ROUNDS = 9
 MAX_SDK_TIME_RATIO = 1.3
 
@@ -45,7 +46,13 @@ def measure_sdk(report: Report, server: Server, queries: Vectors) -> None:
         def sdk() -> list[list[str]]:
             return [collection.search(query).ids for query in queries]
 
-        if bare() != sdk():
+        # With a fixed pool, since the effort for a target changes as searches are audited.
+        fixed = search_pb2.SearchRequest(options=search_pb2.SearchOptions(ef=CHECK_EF))
+        answers = []
+        for request in requests:
+            fixed.MergeFrom(request)
+            answers.append([hit.id for hit in search(fixed).hits])
+        if answers != [collection.search(query, ef=CHECK_EF).ids for query in queries]:
             raise RuntimeError("the SDK and the bare call give different answers")
         jobs = {"Bare grpcio": partial(seconds_of, bare), "The SDK": partial(seconds_of, sdk)}
         seconds = alternate(jobs, SDK_ROUNDS)
