@@ -199,8 +199,9 @@ class Driver {
       return SearchEach(collection, request.matrix("queries"), OptionsOf(request), filters);
     }
     if (command == "search_cpu_seconds") {
+      const Strings filters = request["filters"];
       const double start = ThreadCpuSeconds();
-      SearchEach(collection, request.matrix("queries"), OptionsOf(request), {});
+      SearchEach(collection, request.matrix("queries"), OptionsOf(request), filters);
       return ThreadCpuSeconds() - start;
     }
     if (command == "contrasts") {
