@@ -108,7 +108,7 @@ absl::Status Session::Call(const std::string& method, const Message& request, Me
   absl::Status unavailable;
   bool in_doubt = false;
   for (milliseconds backoff = kFirstBackoff;;) {
-    const absl::Status status = Attempt(request, envelope, [&](const Connection& to, Envelope& in) {
+    absl::Status status = Attempt(request, envelope, [&](const Connection& to, Envelope& in) {
       return to.Call(method, request, reply, options, in);
     });
     if (status.ok()) return status;

@@ -42,12 +42,17 @@ def encode_options(
         max_distance=max_distance,
         target_recall=target_recall,
         ef=ef,
-        exact=bool(exact),
-        omit_payload=not with_payload,
-        vectors=format_of(with_vectors),
-        diagnostics=bool(diagnostics),
         max_reply_bytes=MAX_REPLY_BYTES,
     )
-    if allow_partial:  # Each keyword above costs every search time.
+    # Setting a field to its default would cost every search time.
+    if exact:
+        options.exact = True
+    if not with_payload:
+        options.omit_payload = True
+    if with_vectors:
+        options.vectors = format_of(True)
+    if diagnostics:
+        options.diagnostics = True
+    if allow_partial:
         options.allow_partial = True
     return options
