@@ -53,7 +53,7 @@ def connected(folder: Path, count: int) -> Iterator[tuple[int, list[HTTPConnecti
         port = probe.getsockname()[1]
     flags = ["--path", str(folder / "data"), "--host", HOST, "--port", str(port)]
     process = subprocess.Popen(
-        [str(VENV / "bin/chroma"), "run", *flags],
+        [str(VENV / "bin/python"), str(VENV / "bin/chroma"), "run", *flags],
         stdout=subprocess.DEVNULL,
         env=os.environ | {"ANONYMIZED_TELEMETRY": "False"},
     )
