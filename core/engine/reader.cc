@@ -11,6 +11,7 @@ namespace {
 
 // Bounds what is read beyond a reply's limit.
 constexpr size_t kPayloadsPerRead = 32;
+constexpr size_t kMaxReservedPoints = 1'024;
 constexpr size_t kPrefetchedVectors = 4;
 // Reading an id misses the cache, and takes as long as passing this many entries of the id index.
 constexpr uint64_t kEntriesPerIdRead = 8;
@@ -35,7 +36,7 @@ class PageFiller {
  public:
   PageFiller(const Reading& reading, std::span<const Slot> slots, const Projection& projection)
       : reading_(reading), view_(*reading.view), rest_(slots), projection_(projection) {
-    page_.points.reserve(std::min<size_t>(slots.size(), kMaxScrollPoints));
+    page_.points.reserve(std::min<size_t>(slots.size(), kMaxReservedPoints));
   }
 
   absl::StatusOr<Page> LookUp(Reuse reuse) && {
