@@ -178,7 +178,10 @@ std::string VectorToJson(std::span<const float> vector) {
 
 std::string OnOneLine(std::string_view json) {
   std::string line(Trim(json));
-  std::replace_if(line.begin(), line.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  // Breaks are rare, and `find` passes the rest many bytes at a time.
+  for (const char line_break : {'\n', '\r'}) {
+    for (size_t at = 0; (at = line.find(line_break, at)) != std::string::npos;) line[at] = ' ';
+  }
   return line;
 }
 
