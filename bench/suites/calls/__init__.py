@@ -57,16 +57,22 @@ def measure(site: Site, floors: Floors, only: Sequence[str]) -> Column:
 
     calibrate(site.client, site.points.queries)
     site.settle()
-    empty = {each: time_call(site, EMPTY_CALL, each, itertools.count()) or 0 for each in INTERFACES}
+    empty = {}
+    for interface in INTERFACES:
+        timing = time_call(site, EMPTY_CALL, interface, itertools.count())
+        assert timing
+        empty[interface] = timing[0]
+        note(INTERFACES[interface], EMPTY_CALL.title, timing[0], timing[0])
     for call in (call for call in CALLS[1:] if wanted(call.name, call.meets_payloads)):
         work_seconds, turns = call.work(floors), itertools.count()
         for interface in chosen(only, INTERFACES):
-            if seconds := time_call(site, call, interface, turns):
-                note(INTERFACES[interface], call.title, seconds, empty[interface] + work_seconds)
+            if timing := time_call(site, call, interface, turns):
+                seconds, client = timing
+                note(INTERFACES[interface], call.title, seconds, empty[client] + work_seconds)
     for work in (work for work in WORKS if wanted(work.name, work.meets_payloads)):
-        timings = work.measure(site, floors, empty["grpc"])
-        for title, timing in zip(work.titles, timings, strict=True):
-            note(SERVER, title, *timing)
+        pairs = work.measure(site, floors, empty["grpc"])
+        for title, pair in zip(work.titles, pairs, strict=True):
+            note(SERVER, title, *pair)
     return column
 
 

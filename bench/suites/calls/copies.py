@@ -21,7 +21,7 @@ COPY = "copy"
 CHUNK_BYTES = 1 << 20
 
 CALLS = Calls()
-add = partial(CALLS.add, max_turns=3)
+add = partial(CALLS.add, max_turns=9)
 
 
 def reads_all(floors: Floors) -> float:
@@ -62,7 +62,7 @@ def backup(site: Site, _: int) -> Ways:
     RESTORE,
     "restore",
     lambda f: writes_all(f) + f.load(CACHES),
-    max_turns=1,
+    max_turns=3,
     unsettles=True,
 )
 def restore(site: Site, _: int) -> Ways:

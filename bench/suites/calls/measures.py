@@ -19,7 +19,7 @@ MAX_DISTANCE = 0.001
 DUPLICATES = "SearchService/FindDuplicates"
 
 CALLS = Calls()
-add = partial(CALLS.add, max_turns=3, meets_payloads=False)
+add = partial(CALLS.add, max_turns=9, meets_payloads=False)
 
 
 def checked_searches(floors: Floors) -> float:

@@ -30,11 +30,16 @@ def job_of(site: Site, call: Call, ways: Ways, interface: str) -> Callable[[], o
     return partial(site.run_cli, *(call.command or "").split(), *(ways.cli or ()))
 
 
-def time_call(site: Site, call: Call, interface: str, turns: Iterator[int]) -> float | None:
-    """The median of a turn's seconds, or None if the interface lacks the call."""
+def time_call(
+    site: Site, call: Call, interface: str, turns: Iterator[int]
+) -> tuple[float, str] | None:
+    """The median of a turn's seconds, and the interface whose empty call is part of its floor.
+
+    None if the interface lacks the call.
+    """
     if not {"grpc": call.rpc, "cli": call.command}.get(interface, True):
         return None
-    ways = call.ways(site, next(turns))
+    ways, client = call.ways(site, next(turns)), interface
     if call.rpc and interface == "grpc" and isinstance(ways.grpc, Message):
         more = [call.ways(site, next(turns)).grpc for _ in range(call.max_turns - 1)]
         runs = [time_requests(site, call.rpc, [ways.grpc, *more])]
@@ -42,6 +47,7 @@ def time_call(site: Site, call: Call, interface: str, turns: Iterator[int]) -> f
             ways.undo()
     else:
         runs = []
+        client = "python" if interface == "grpc" else interface
         while job := job_of(site, call, ways, interface):
             runs.append(seconds_of(job))
             if ways.undo:
@@ -51,4 +57,4 @@ def time_call(site: Site, call: Call, interface: str, turns: Iterator[int]) -> f
             ways = call.ways(site, next(turns))
     if runs and call.unsettles:
         site.settle()
-    return statistics.median(runs) if runs else None
+    return (statistics.median(runs), client) if runs else None

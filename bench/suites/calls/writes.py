@@ -77,7 +77,7 @@ def patch_filtered(site: Site, turn: int) -> Ways:
     DELETE,
     "delete",
     lambda f: f.delete(f.count // TENANTS),
-    max_turns=1,
+    max_turns=3,
     unsettles=True,
 )
 def delete_filtered(site: Site, turn: int) -> Ways:
