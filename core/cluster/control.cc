@@ -26,11 +26,17 @@ bool MayYetChange(const absl::Status& status) {
   return absl::StartsWith(status.message(), kMayYetChange);
 }
 
-absl::StatusOr<std::unique_ptr<Control>> Control::Open(Engine& engine, Log& log, std::string node) {
+absl::StatusOr<std::unique_ptr<Control>> Control::Open(Engine& engine, Log& log,
+                                                       std::string cluster, std::string node) {
   const std::string stored = engine.Membership();
   Membership membership;
   if (!stored.empty()) {
     SIXHOP_ASSIGN_OR_RETURN(membership, DecodeMembership(stored));
+  }
+  if (!stored.empty() && membership.cluster != cluster) {
+    return absl::FailedPreconditionError("the data folder belongs to cluster " +
+                                         Quote(membership.cluster) +
+                                         "; use that --cluster-name, or an empty folder");
   }
   if (membership.node != node && !engine.List("", 1).empty()) {
     return absl::FailedPreconditionError(
@@ -39,6 +45,7 @@ absl::StatusOr<std::unique_ptr<Control>> Control::Open(Engine& engine, Log& log,
                        : "the data folder belongs to node " + Quote(membership.node) +
                              "; use that --node-id, or an empty folder");
   }
+  membership.cluster = std::move(cluster);
   membership.node = std::move(node);
   SIXHOP_ASSIGN_OR_RETURN(ClusterMap map, Unflatten(membership.entries));
   map.position = membership.mark.position;

@@ -25,8 +25,9 @@ class Control {
   using Watcher = std::function<void(const ClusterMap&)>;
 
   // Reads the stored map. FAILED_PRECONDITION if the engine holds the data of a single server, or
-  // of another node. The engine and the log must outlive it.
-  static absl::StatusOr<std::unique_ptr<Control>> Open(Engine& engine, Log& log, std::string node);
+  // of another node or cluster. The engine and the log must outlive it.
+  static absl::StatusOr<std::unique_ptr<Control>> Open(Engine& engine, Log& log,
+                                                       std::string cluster, std::string node);
 
   void Start(Watcher watcher);
   void RequestStop() { thread_.RequestStop(); }

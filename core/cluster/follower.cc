@@ -27,6 +27,12 @@ bool IsRewound(const absl::Status& status) {
   return absl::IsDataLoss(status) && absl::EndsWith(status.message(), kRewound);
 }
 
+absl::Status Shortened() {
+  return absl::UnavailableError("Kafka reports a log that ends before what this replica holds");
+}
+
+bool IsShortened(const absl::Status& status) { return status == Shortened(); }
+
 absl::Status CheckFormat(uint8_t found, uint8_t known) {
   if (found == known) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat("a record has format ", found,
@@ -52,7 +58,13 @@ absl::StatusOr<std::span<const LogRecord>> Follower::Read(const LogMark& mark) {
   for (const LogRecord& record : records) {
     if (record.offset != next_offset_++) return Rewound();
   }
-  if (records.empty() || !compares_) return records;
+  if (!compares_) return records;
+  if (records.empty()) {
+    // A cursor at the very end waits, so this is how a log that lost just one record shows.
+    const auto ends = log_.Ends(partition_.topic, partition_.index + 1, kEndsTimeout);
+    if (ends.ok() && ends->back() < mark.position) return Shortened();
+    return records;
+  }
   if (MarkAfter(records.front()).last_hash != mark.last_hash) return Rewound();
   compares_ = false;
   return records.subspan(1);
@@ -61,7 +73,7 @@ absl::StatusOr<std::span<const LogRecord>> Follower::Read(const LogMark& mark) {
 absl::Status Follower::ExplainOutOfRange(const LogMark& mark) const {
   SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> ends,
                           log_.Ends(partition_.topic, partition_.index + 1, kEndsTimeout));
-  if (ends.back() < mark.position) return Rewound();
+  if (ends.back() < mark.position) return Shortened();
   SIXHOP_ASSIGN_OR_RETURN(const uint64_t start, log_.Start(partition_));
   if (start == 0 || start < mark.position) {
     return absl::UnavailableError("the log has changed while it was read");

@@ -25,6 +25,11 @@ LogMark MarkAfter(const LogRecord& record);
 absl::Status Rewound();
 bool IsRewound(const absl::Status& status);
 
+// The same for a log that only seems to have, by its end. A broker that has been cut off from the
+// others reports an old end too, so it takes an append to tell.
+absl::Status Shortened();
+bool IsShortened(const absl::Status& status);
+
 // FAILED_PRECONDITION for a record that another release wrote, and this one cannot read.
 absl::Status CheckFormat(uint8_t found, uint8_t known);
 
@@ -35,8 +40,8 @@ class Follower {
   Follower(Log& log, LogPartition partition) : log_(log), partition_(std::move(partition)) {}
 
   // The next records after the mark, valid until the next call, or none after a short wait.
-  // Besides the log's errors: Rewound(), and OUT_OF_RANGE if the mark's record has been trimmed.
-  // It can be called again after any of them.
+  // Besides the log's errors: Rewound(), Shortened(), and OUT_OF_RANGE if the mark's record has
+  // been trimmed. It can be called again after any of them.
   absl::StatusOr<std::span<const LogRecord>> Next(const LogMark& mark);
 
   // Whether the log was found to be the right one, and no connection has been made since.

@@ -94,7 +94,9 @@ absl::Status Janitor::Tend(ShardKey key, const Placement& placement, bool trims)
   const std::shared_ptr<const Replica> replica = replicas_.Find(key);
   if (!replica || !placement.Has(node_.id) || placement.rewound) return absl::OkStatus();
   SIXHOP_RETURN_IF_ERROR(thread_.stopping().Check());
-  if (replica->rewound()) return MarkRewound(control_, key, thread_.stopping());
+  const absl::Status problem = replica->problem();
+  if (IsRewound(problem)) return MarkRewound(control_, key, thread_.stopping());
+  if (IsShortened(problem)) return CheckEnd(key, replica->Report().position);
   if (replica->Report().state != ReplicaState::kFollowing) return absl::OkStatus();
   if (placement.move && placement.move->to == node_.id) {
     SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> ends,
@@ -109,6 +111,16 @@ absl::Status Janitor::Tend(ShardKey key, const Placement& placement, bool trims)
     }
   }
   return trims && IsFirstUp(placement.nodes) ? Trim(key, placement) : absl::OkStatus();
+}
+
+absl::Status Janitor::CheckEnd(ShardKey key, uint64_t position) {
+  const uint64_t floor = std::max<uint64_t>(position, 1);
+  const std::string checkpoint = EncodeRecord(floor, NewRequestId(), {});
+  const LogEntry entry = {PartitionOf(key), checkpoint};
+  const auto offsets = node_.log.Append({&entry, 1}, thread_.stopping());
+  SIXHOP_RETURN_IF_ERROR(offsets.front().status());
+  return *offsets.front() < floor ? MarkRewound(control_, key, thread_.stopping())
+                                  : absl::OkStatus();
 }
 
 absl::Status Janitor::Trim(ShardKey key, const Placement& placement) {

@@ -30,6 +30,7 @@ class Janitor {
   absl::Status Step();
   absl::Status Join();
   absl::Status Tend(ShardKey key, const Placement& placement, bool trims);
+  absl::Status CheckEnd(ShardKey key, uint64_t position);
   absl::Status Trim(ShardKey key, const Placement& placement);
   absl::Status ClearAway(const ClusterMap& map);
   bool IsAbandoned(const ClusterMap& map, CollectionId id) const;

@@ -158,6 +158,7 @@ std::string Encode(const MapChange& change) {
 std::string Encode(const Membership& membership) {
   std::string out;
   AppendNumber(out, kControlFormat);
+  AppendText(out, membership.cluster);
   AppendText(out, membership.node);
   AppendNumber(out, membership.mark.position);
   AppendNumber(out, membership.mark.last_hash);
@@ -177,6 +178,7 @@ absl::StatusOr<Membership> DecodeMembership(std::string_view bytes) {
   ByteReader reader(bytes);
   SIXHOP_RETURN_IF_ERROR(CheckFormat(reader.Read<uint8_t>(), kControlFormat));
   Membership membership = {std::string(reader.ReadText()),
+                           std::string(reader.ReadText()),
                            {reader.Read<uint64_t>(), reader.Read<uint64_t>()},
                            reader.Read<uint64_t>(),
                            ReadEntries(reader)};

@@ -32,6 +32,7 @@ struct MapChange {
 MapEntries Difference(const MapEntries& before, const MapEntries& after);
 
 struct Membership {
+  std::string cluster;
   std::string node;
   LogMark mark;
   uint64_t changes = 0;

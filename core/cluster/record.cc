@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/cluster/follower.h"
+#include "core/cluster/map.h"
 #include "core/model/bytes.h"
 
 namespace sixhop::cluster {
@@ -113,6 +114,8 @@ std::string EncodeRecord(uint64_t floor, std::string_view request_id,
   }
   return out;
 }
+
+std::string NewRequestId() { return Hex(RandomNumber()) + Hex(RandomNumber()); }
 
 absl::StatusOr<Record> DecodeRecord(std::string_view bytes) {
   ByteReader reader(bytes);

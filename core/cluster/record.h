@@ -24,6 +24,8 @@ using RequestHash = std::pair<uint64_t, uint64_t>;
 std::string EncodeRecord(uint64_t floor, std::string_view request_id,
                          std::span<const Operation> operations);
 
+std::string NewRequestId();
+
 // Borrows ids and payloads from the bytes. It can be moved.
 struct Record {
   uint64_t floor = 0;

@@ -11,6 +11,7 @@ Replica::Replica(const NodeContext& node, ShardKey key, const CollectionEntry& e
       name_(ShardName(entry.config.name, key.shard)),
       local_name_(LocalName(key, entry.config.name)),
       follower_(node.log, PartitionOf(key)),
+      copier_(node, key),
       config_(entry.config),
       placement_(entry.shards[key.shard]) {
   config_.name = local_name_;
@@ -56,7 +57,9 @@ std::chrono::milliseconds Replica::Step() {
   if (!thread_.stopping().Check().ok() || !(recovered || setbacks_.lasting())) return pause;
   {
     const std::lock_guard lock(mutex_);
-    if (std::exchange(problem_, status) == status) return pause;
+    // By code, because a message may hold a figure that keeps changing.
+    const bool is_known = std::exchange(problem_, status).code() == status.code();
+    if (is_known) return pause;
     progressed_.notify_all();
   }
   if (!status.ok()) node_.on_problem(Annotate(status, name_ + " is stalled"));
@@ -67,16 +70,18 @@ absl::Status Replica::Follow() {
   if (!settled_) SIXHOP_RETURN_IF_ERROR(Open());
   if (const std::lock_guard lock(mutex_); placement_.rewound) return Rewound();
   const absl::StatusOr<std::span<const LogRecord>> records = follower_.Next(receipts_.mark());
-  if (absl::IsOutOfRange(records.status())) return Refetch(records.status());
+  if (absl::IsOutOfRange(records.status()) && FindSource()) return StartOver();
   SIXHOP_RETURN_IF_ERROR(records.status());
   for (std::span<const LogRecord> rest = *records; !rest.empty();) {
     settled_ = false;
-    SIXHOP_ASSIGN_OR_RETURN(
-        std::vector<Receipt> applied,
-        Replay(*collection_, receipts_, rest, node_.check_room(), thread_.stopping()));
-    rest = rest.subspan(applied.size());
+    absl::StatusOr<std::vector<Receipt>> applied =
+        Replay(*collection_, receipts_, rest, node_.check_room(), thread_.stopping());
+    // The deletes that would make room lie behind the record that does not fit.
+    if (absl::IsResourceExhausted(applied.status()) && IsSmallerElsewhere()) return StartOver();
+    SIXHOP_RETURN_IF_ERROR(applied.status());
+    rest = rest.subspan(applied->size());
     SIXHOP_RETURN_IF_ERROR(Publish(*collection_, [&] {
-      for (Receipt& receipt : applied) receipts_.Add(std::move(receipt));
+      for (Receipt& receipt : *applied) receipts_.Add(std::move(receipt));
     }));
   }
   return absl::OkStatus();
@@ -109,28 +114,22 @@ std::optional<std::string> Replica::FindSource() const {
   const Placement placement = placement_;
   lock.unlock();
   // The first record is a checkpoint, so a replica that has only that is empty.
-  const uint64_t own = std::max<uint64_t>(receipts_.mark().position, 1);
-  for (const Holders::Holder& holder : Holders(node_.peers, key_, placement).all) {
-    if (holder.up && holder.node != node_.id && holder.position > own) return holder.node;
-  }
-  return std::nullopt;
+  return copier_.FindSource(placement, std::max<uint64_t>(receipts_.mark().position, 1));
+}
+
+bool Replica::IsSmallerElsewhere() const {
+  const std::optional<std::string> source = FindSource();
+  return source && node_.peers.Report(*source)->Of(key_).point_count < state_.row_count;
 }
 
 absl::StatusOr<Collection> Replica::Fetch() {
   if (const std::optional<std::string> source = FindSource()) {
+    SIXHOP_RETURN_IF_ERROR(copier_.CheckDue());
     {
       const std::lock_guard lock(mutex_);
       problem_ = absl::OkStatus();
     }
-    const auto restore = [&](const Store::ChunkSource& next) {
-      const Store::ChunkSource within_room = [&]() -> absl::StatusOr<std::string> {
-        SIXHOP_RETURN_IF_ERROR(node_.check_room());
-        return next();
-      };
-      return node_.engine.Restore(local_name_, within_room, thread_.stopping()).status();
-    };
-    SIXHOP_RETURN_IF_ERROR(Annotate(node_.peers.Copy(*source, key_, restore, thread_.stopping()),
-                                    "copying from node " + Quote(*source)));
+    SIXHOP_RETURN_IF_ERROR(copier_.Copy(*source, local_name_, thread_.stopping()));
     return node_.engine.Find(local_name_);
   }
 
@@ -144,7 +143,8 @@ absl::StatusOr<Collection> Replica::Fetch() {
                           node_.log.Ends(partition.topic, key_.shard + 1, kEndsTimeout));
   std::unique_lock lock(mutex_);
   // Every log has had a record, so an empty one is not the first.
-  if (placement_.rewound || ends.back() == 0) return Rewound();
+  if (placement_.rewound) return Rewound();
+  if (ends.back() == 0) return Shortened();
   least_position_ = ends.back();
   const CollectionConfig config = config_;
   lock.unlock();
@@ -152,8 +152,7 @@ absl::StatusOr<Collection> Replica::Fetch() {
   return node_.engine.Find(local_name_);
 }
 
-absl::Status Replica::Refetch(const absl::Status& cause) {
-  if (!FindSource()) return cause;
+absl::Status Replica::StartOver() {
   {
     const std::lock_guard lock(mutex_);
     collection_.reset();
@@ -209,9 +208,9 @@ uint64_t Replica::memory_bytes() const {
   return view->memory_bytes + view->index_bytes();
 }
 
-bool Replica::rewound() const {
+absl::Status Replica::problem() const {
   const std::lock_guard lock(mutex_);
-  return IsRewound(problem_);
+  return problem_;
 }
 
 }  // namespace sixhop::cluster

@@ -6,25 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "core/base/thread_pool.h"
-#include "core/cluster/peers.h"
+#include "core/cluster/copier.h"
 #include "core/cluster/receipts.h"
 #include "core/cluster/repeater.h"
-#include "core/engine/engine.h"
 
 namespace sixhop::cluster {
-
-// What the parts of a node share. All of it outlives them.
-struct NodeContext {
-  std::string id;
-  Engine& engine;
-  Log& log;
-  Peers& peers;
-  // An error while replicas must add no data. They pause, because another would not refuse.
-  std::function<absl::Status()> check_room;
-  // Called on any thread, when a problem begins or changes.
-  std::function<void(const absl::Status& problem)> on_problem;
-};
 
 // What a read asks of a replica.
 struct Freshness {
@@ -55,16 +41,17 @@ class Replica {
 
   ReplicaReport Report() const;
   uint64_t memory_bytes() const;
-  // Whether it has found its log rewound.
-  bool rewound() const;
+  // Why it is stalled.
+  absl::Status problem() const;
 
  private:
   std::chrono::milliseconds Step();
   absl::Status Follow();
   absl::StatusOr<Collection> Fetch();
   absl::Status Open();
-  absl::Status Refetch(const absl::Status& cause);
-  // Another node's replica that is further on, if there is one.
+  // Deletes its rows, so that the next step copies another's.
+  absl::Status StartOver();
+  bool IsSmallerElsewhere() const;
   std::optional<std::string> FindSource() const;
   absl::Status Publish(const Collection& collection, const std::function<void()>& change);
 
@@ -76,6 +63,7 @@ class Replica {
 
   // For the thread alone.
   Follower follower_;
+  Copier copier_;
   Setbacks setbacks_;
   bool settled_ = false;
 

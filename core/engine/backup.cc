@@ -45,10 +45,10 @@ BackupWriter::Sink InPieces(BackupWriter::Sink sink) {
 }
 
 absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
-                         const Cancellation& cancellation) {
+                         const Cancellation& cancellation, bool with_caches) {
   Shard& shard = collection.shard();
   SIXHOP_RETURN_IF_ERROR(shard.WaitReady(cancellation));
-  TryToSaveGraph(shard, cancellation);
+  if (with_caches) TryToSaveGraph(shard, cancellation);
   const CollectionConfig config = shard.Describe().config;
   PointAudit audit(config);
   BackupWriter writer(InPieces([&](std::string_view piece) {
@@ -57,7 +57,7 @@ absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
   }));
   SIXHOP_RETURN_IF_ERROR(writer.AddFrame(FrameKind::kConfig, EncodeConfig(config)));
   for (const auto& [cache, kind] : kCaches) {
-    SIXHOP_RETURN_IF_ERROR(CopyCache(shard, cache, kind, writer));
+    if (with_caches) SIXHOP_RETURN_IF_ERROR(CopyCache(shard, cache, kind, writer));
   }
 
   // The rows come second. A newer graph would name versions that the restored shard has yet to

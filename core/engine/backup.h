@@ -23,7 +23,7 @@ BackupWriter::Sink InPieces(BackupWriter::Sink sink);
 // Writes the collection as it was at one moment of this call, with its graph and the list of its
 // indexed fields. No other call waits for it. DATA_LOSS, and no end frame, if the rows are damaged.
 absl::Status WriteBackup(const Collection& collection, const BackupSink& sink,
-                         const Cancellation& cancellation = {});
+                         const Cancellation& cancellation = {}, bool with_caches = true);
 
 // Stores all that follows a backup's config in an empty shard. After an error, drop the shard.
 absl::Status FillShard(BackupReader& reader, Store& store, ShardId shard,

@@ -8,6 +8,7 @@
 #include "server/cluster/catalog.h"
 #include "server/cluster/logged_write.h"
 #include "server/cluster/peer_stream.h"
+#include "server/cluster/replica_calls.h"
 #include "server/collections.h"
 #include "server/wire.h"
 
@@ -25,8 +26,9 @@ absl::Status Backup(Routing& routing, const v1::BackupRequest& request,
     if (target.placement(shard).rewound) {
       target.freshness[shard] = {routing.HoldersOf(target, shard).all.front().position};
     }
-    streams.emplace_back(routing.node.links, routing.Ask(target, shard, &request, nullptr),
-                         routing.call.cancellation);
+    Errand errand = routing.Ask(target, shard, &request, nullptr);
+    if (target.shards() > 1) errand.call.set_method(kRowsMethod);
+    streams.emplace_back(routing.node.links, std::move(errand), routing.call.cancellation);
     sources.push_back(SourceOf(streams.back(), pieces.emplace_back()));
   }
   return cluster::JoinBackups(sources, target.entry->config, target.entry->layout(),
@@ -43,7 +45,8 @@ absl::Status Fill(Routing& routing, cluster::CollectionId id, const std::string&
     // Its shards may have moved meanwhile.
     routing.Refresh();
     if (routing.map().Find({id, 0}) == nullptr) return absl::AbortedError("the restore was ended");
-    return WriteThroughLog(routing, routing.TargetOf(id, name), {&operation, 1}, NewRequestId(),
+    return WriteThroughLog(routing, routing.TargetOf(id, name), {&operation, 1},
+                           cluster::NewRequestId(),
                            /*atomic_per_shard=*/true)
         .status();
   });
@@ -100,7 +103,7 @@ std::vector<absl::Status> CompareDigests(Routing& routing, const Target& target)
     }
   }
   // A checkpoint is never too large, which is the only refusal.
-  Append(routing, target, NewRequestId(), records).IgnoreError();
+  Append(routing, target, cluster::NewRequestId(), records).IgnoreError();
   for (const ShardRecord& record : records) {
     if (!record.mark.ok()) {
       not_compared(record.mark.status());

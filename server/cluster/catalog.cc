@@ -17,7 +17,7 @@ namespace {
 absl::Status MakeTopic(const Routing& routing, cluster::CollectionId id, uint32_t shards) {
   SIXHOP_RETURN_IF_ERROR(routing.node.log->CreateTopic(cluster::TopicOf(id), shards));
   // Every later record has a floor above this one, so a topic that is made again is never followed.
-  const std::string first = cluster::EncodeRecord(0, NewRequestId(), {});
+  const std::string first = cluster::EncodeRecord(0, cluster::NewRequestId(), {});
   std::vector<LogEntry> entries;
   entries.reserve(shards);
   for (uint32_t shard = 0; shard < shards; ++shard) {

@@ -62,8 +62,8 @@ struct Errand {
   const Message* request = nullptr;
   Message* response = nullptr;    // Null for a stream.
   peer::v1::ForwardRequest call;  // Its `request` is filled in when it has to travel.
-  absl::Status status;            // Of the last attempt.
-  uint64_t position = 0;          // Of the replica that answered.
+  absl::Status status;    // Of the last attempt. With an error from the start, none is made.
+  uint64_t position = 0;  // Of the replica that answered.
 };
 
 void AddBinding(peer::v1::ForwardRequest& call, std::string_view name, cluster::ShardKey key,

@@ -113,10 +113,10 @@ void FanOut(Node& node, const CallContext& call, std::span<Errand> errands) {
   Trips trips(node.links, call.cancellation);
   const auto is_own = [&](const Errand& errand) { return errand.attempts.node() == node.id(); };
   for (Errand& errand : errands) {
-    if (!is_own(errand)) trips.Add(errand);
+    if (errand.status.ok() && !is_own(errand)) trips.Add(errand);
   }
   for (Errand& errand : errands) {
-    if (!is_own(errand)) continue;
+    if (!errand.status.ok() || !is_own(errand)) continue;
     errand.status = AnswerHere(node, call, errand);
     // A replica that is not ready is waited for as another node's would be, beside the others.
     if (absl::IsAborted(errand.status) || errand.attempts.Retry(errand.status)) trips.Add(errand);

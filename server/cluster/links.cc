@@ -99,6 +99,7 @@ void Links::Update(const cluster::ClusterMap& map) {
   authorization_ = "Bearer " + map.key;
   for (const auto& [node, entry] : map.nodes) {
     Link& link = links_[node];
+    link.entry.state = entry.state;
     if (link.channel && link.entry.run == entry.run) continue;
     if (link.ping != nullptr) link.ping->context.TryCancel();
     link = {entry, Connect(entry.address, credentials_),
@@ -110,6 +111,9 @@ void Links::SendPings() {
   const std::lock_guard lock(mutex_);
   for (auto& [node, link] : links_) {
     if (link.ping != nullptr || Clock::now() < link.next_ping) continue;
+    // Whoever gets its address next must not be sent the cluster's key.
+    const bool has_left = link.entry.state == cluster::NodeState::kRetired && !link.report->up;
+    if (has_left && link.reported != Clock::time_point()) continue;
     link.next_ping = Clock::now() + kPingInterval;
     Ping* ping = link.ping = new Ping{node};
     ping->context.AddMetadata(std::string(kKeyHeader), authorization_);
@@ -127,6 +131,7 @@ void Links::Receive(std::unique_ptr<Ping> ping) {
   if (status.ok() && ping->response.node() != ping->node) {
     status = absl::UnavailableError("node " + Quote(ping->response.node()) + " has its address");
   }
+  if (status.ok()) control_position_ = std::max(control_position(), ping->response.control());
   const auto answer = std::make_shared<const NodeReport>(ReadReport(ping->response));
   std::unique_lock lock(mutex_);
   Link& link = links_.at(ping->node);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <map>
@@ -38,6 +39,9 @@ class Links final : public cluster::Peers {
   // Waits until each node has been pinged since it last joined, which takes seconds at most.
   void AwaitPings() const;
 
+  // The furthest that any node has got in the control log.
+  uint64_t control_position() const { return control_position_; }
+
   // The channel for a call to a node of the map, whose context gets the cluster's key.
   std::shared_ptr<grpc::Channel> Prepare(const std::string& node,
                                          grpc::ClientContext& context) const;
@@ -70,6 +74,8 @@ class Links final : public cluster::Peers {
 
   const std::shared_ptr<grpc::ChannelCredentials> credentials_;
   const std::unique_ptr<grpc::CompletionQueue> queue_;
+
+  std::atomic<uint64_t> control_position_ = 0;
 
   mutable std::mutex mutex_;  // Guards the members below.
   mutable std::condition_variable reported_;

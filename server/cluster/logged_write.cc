@@ -46,6 +46,7 @@ absl::Status AwaitWritable(const Routing& routing, const Target& target,
     for (const ShardRecord& record : records) status.Update(CheckWritable(routing, target, record));
     // Reports are a moment old, so room that was just made may not show yet.
     if (status.ok() || cluster::IsRewound(status) || Clock::now() >= limit) return status;
+    if (!routing.MayWaitOutOutage()) return status;
     SIXHOP_RETURN_IF_ERROR(routing.call.cancellation.Check());
     std::this_thread::sleep_for(kErrandPollInterval);
   }
@@ -59,10 +60,6 @@ absl::Status WithUnknownOutcome(const absl::Status& cause) {
 }
 
 }  // namespace
-
-std::string NewRequestId() {
-  return cluster::Hex(cluster::RandomNumber()) + cluster::Hex(cluster::RandomNumber());
-}
 
 absl::Status Append(Routing& routing, const Target& target, std::string_view request_id,
                     std::span<ShardRecord> records) {

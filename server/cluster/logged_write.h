@@ -54,6 +54,4 @@ absl::StatusOr<std::vector<uint64_t>> WriteThroughLog(Routing& routing, const Ta
                                                       std::string_view request_id,
                                                       bool atomic_per_shard);
 
-std::string NewRequestId();
-
 }  // namespace sixhop::server

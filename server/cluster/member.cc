@@ -38,7 +38,8 @@ absl::StatusOr<std::unique_ptr<Member>> Member::Open(Engine& engine,
                                                      const Cancellation& cancellation,
                                                      ServerOptions& options) {
   SIXHOP_ASSIGN_OR_RETURN(auto credentials, MakePeerCredentials(options.tls));
-  SIXHOP_ASSIGN_OR_RETURN(auto control, cluster::Control::Open(engine, *log, config.node_id));
+  SIXHOP_ASSIGN_OR_RETURN(auto control,
+                          cluster::Control::Open(engine, *log, config.name, config.node_id));
   auto owner = std::make_unique<Node>(config.node_id, config.name, engine, std::move(log),
                                       std::move(control), std::move(credentials), options.room);
   Node& node = *owner;

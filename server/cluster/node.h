@@ -14,6 +14,8 @@
 
 namespace sixhop::server {
 
+inline constexpr size_t kMaxOutageWaits = 16;
+
 // The parts of a cluster's node. Each uses only those before it. All are thread-safe.
 struct Node {
   Node(std::string id, std::string topic_prefix, Engine& engine, std::unique_ptr<sixhop::Log> log,
@@ -32,6 +34,8 @@ struct Node {
   cluster::Replicas replicas;
   const std::unique_ptr<cluster::Control> control;
   cluster::Janitor janitor;
+
+  cluster::Slots outage_waits{kMaxOutageWaits};
 
   // Both are set before the first call.
   Keyring keys;

@@ -75,7 +75,10 @@ class PeerStream::Attempt {
 };
 
 PeerStream::PeerStream(Links& links, Errand errand, const Cancellation& cancellation)
-    : links_(links), errand_(std::move(errand)), cancellation_(cancellation) {}
+    : links_(links),
+      errand_(std::move(errand)),
+      cancellation_(cancellation),
+      ended_(!errand_.status.ok()) {}
 
 PeerStream::~PeerStream() = default;
 

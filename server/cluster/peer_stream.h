@@ -26,7 +26,7 @@ class PeerStream {
   const Cancellation& cancellation_;
   std::unique_ptr<Attempt> attempt_;
   bool begun_ = false;
-  bool ended_ = false;
+  bool ended_;
 };
 
 }  // namespace sixhop::server

@@ -153,14 +153,21 @@ absl::Status Export(Routing& routing, const v1::ExportRequest& request,
     if (more) merger.Add(shard, *pages[shard].mutable_points());
     return absl::OkStatus();
   };
-  for (uint32_t shard = 0; shard < target.shards(); ++shard) {
-    streams.emplace_back(routing.node.links, routing.Ask(target, shard, &request, nullptr),
-                         routing.call.cancellation);
-    SIXHOP_RETURN_IF_ERROR(refill(shard));
-  }
   v1::ExportResponse response;
+  for (uint32_t shard = 0; shard < target.shards(); ++shard) {
+    Errand errand = routing.Ask(target, shard, &request, nullptr);
+    if (request.allow_partial()) routing.MakeOptional(errand);
+    streams.emplace_back(routing.node.links, std::move(errand), routing.call.cancellation);
+    const absl::Status status = refill(shard);
+    if (request.allow_partial() && IsReplicaFault(status) &&
+        std::cmp_less(response.missing_shards_size() + 1, target.shards())) {
+      response.add_missing_shards(shard);
+    } else {
+      SIXHOP_RETURN_IF_ERROR(status);
+    }
+  }
   PageFiller page(*response.mutable_points());
-  while (!merger.empty()) {
+  while (!merger.empty() || !response.missing_shards().empty()) {
     while (!merger.empty() && page.Add(merger.front())) {
       if (const std::optional<uint32_t> spent = merger.Pop())
         SIXHOP_RETURN_IF_ERROR(refill(*spent));

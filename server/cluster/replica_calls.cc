@@ -1,6 +1,7 @@
 #include "server/cluster/replica_calls.h"
 
 #include "absl/strings/str_cat.h"
+#include "server/backup_streams.h"
 #include "server/cluster/reports.h"
 #include "server/wire.h"
 
@@ -139,11 +140,18 @@ Method ForPeers(std::string name, Method::Kind kind, Handle handle) {
   return method;
 }
 
+absl::Status Rows(const CallContext& call, const v1::BackupRequest& request,
+                  Writer<v1::BackupResponse> writer) {
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
+  return WriteBackup(collection, SinkOf(writer), call.cancellation, /*with_caches=*/false);
+}
+
 Method PingMethod(Node& node) {
   Method method = ForPeers<peer::v1::PingRequest, peer::v1::PingResponse>(
       "Ping", Method::Kind::kUnary,
       [&node](const auto& /*call*/, const auto& /*request*/, auto& response, Stream* /*stream*/) {
         response.set_node(node.id());
+        response.set_control(node.control->map()->position);
         response.set_full(StatusText(node.room.Check(0)));
         WriteReport(node.replicas.Report(), response);
         return absl::OkStatus();
@@ -177,6 +185,8 @@ void AddReplicaMethods(Node& node, const std::vector<Service>& services) {
       }
     }
   }
+  node.replica_methods.emplace(
+      kRowsMethod, ServerStream(kRowsMethod, Access::kRead, &v1::BackupRequest::collection, Rows));
   const auto read_receipt = [&node](const auto& /*call*/, const peer::v1::ReceiptRequest& request,
                                     peer::v1::ReceiptResponse& response, Stream* /*stream*/) {
     SIXHOP_ASSIGN_OR_RETURN(const auto replica, FindReplica(node, request.replica()));

@@ -8,6 +8,8 @@ namespace sixhop::server {
 
 // The replica method that takes a ReceiptRequest.
 inline constexpr const char* kReceiptMethod = "Receipt";
+// The one that is AdminService.Backup without the graph and the list of fields.
+inline constexpr const char* kRowsMethod = "Rows";
 
 // Fills in the node's replica_methods from the services of a single server.
 void AddReplicaMethods(Node& node, const std::vector<Service>& services);

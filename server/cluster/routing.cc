@@ -6,12 +6,20 @@
 
 namespace sixhop::server {
 
+namespace {
+
+// Reports differ in age, so a replica that keeps up may seem to be this far behind.
+constexpr uint64_t kMaxLagRecords = 4'096;
+
+}  // namespace
+
 absl::Status Routing::Begin(const Names& names, Access access) {
   SIXHOP_ASSIGN_OR_RETURN(token_, cluster::Token::Parse(call.Header(kTokenHeader)));
   if (!names.empty()) call.notes().name = names.front();
   map_ = node.control->map();
   const bool reads = access == Access::kRead;
-  const bool is_known = !names.empty() && map_->position >= token_.control &&
+  const uint64_t needed = std::max(token_.control, node.links.control_position());
+  const bool is_known = !names.empty() && map_->position >= needed &&
                         std::ranges::all_of(names, [&](auto name) { return HasEntry(name); });
   replies_ = !reads || !is_known;
   if (replies_) {
@@ -22,8 +30,10 @@ absl::Status Routing::Begin(const Names& names, Access access) {
     map_ = node.control->map();
     reaches_log_ = status.ok();
     if (!reads) SIXHOP_RETURN_IF_ERROR(Annotate(status, "nothing was changed"));
-    if (map_->position < token_.control) {
-      SIXHOP_RETURN_IF_ERROR(Annotate(status, "this node is behind the call's token"));
+    // The calls that name no collection go on, so that an operator can see what is wrong.
+    if (map_->position < needed && !names.empty() && !status.ok()) {
+      return absl::UnavailableError("this node has missed changes to the cluster; call another: " +
+                                    std::string(status.message()));
     }
   }
   for (const std::string_view name : names) {
@@ -55,10 +65,10 @@ absl::StatusOr<Target> Routing::Find(std::string_view name) const {
     for (uint32_t shard = 0; shard < target.shards(); ++shard) {
       target.freshness[shard].needed = std::max(target.freshness[shard].needed, seen[shard]);
     }
-    target.covers_caller = true;
+    target.unsure = absl::OkStatus();
   } else if (reaches_log_) {
     const auto ends = node.log->Ends(cluster::TopicOf(id), target.shards(), cluster::kEndsTimeout);
-    target.covers_caller = ends.ok();
+    target.unsure = ends.status();
     for (uint32_t shard = 0; ends.ok() && shard < target.shards(); ++shard) {
       target.freshness[shard].wanted = (*ends)[shard];
     }
@@ -78,6 +88,11 @@ cluster::Holders Routing::HoldersOf(const Target& target, uint32_t shard) const 
   return {node.links, target.key(shard), target.placement(shard)};
 }
 
+bool Routing::MayWaitOutOutage() const {
+  if (!outage_slot_) outage_slot_ = node.outage_waits.TryTake();
+  return outage_slot_ != nullptr;
+}
+
 absl::Status Routing::Change(const std::function<absl::Status(cluster::ClusterMap&)>& edit) {
   SIXHOP_ASSIGN_OR_RETURN(map_, node.control->Change(edit, call.cancellation));
   std::vector<Errand> errands;
@@ -95,9 +110,11 @@ Errand Routing::Ask(const Target& target, uint32_t shard, const Message* request
   // Takes turns, so that the replicas share the work.
   thread_local size_t turn = 0;
   std::vector<cluster::Holders::Holder> holders = HoldersOf(target, shard).all;
+  const uint64_t furthest = holders.front().position;
+  const bool is_down = !holders.front().up;
   const auto others = std::ranges::stable_partition(holders, [&](const auto& holder) {
     return holder.up && holder.state == cluster::ReplicaState::kFollowing &&
-           !node.links.IsLate(holder.node);
+           holder.position + kMaxLagRecords >= furthest && !node.links.IsLate(holder.node);
   });
   if (const std::span good(holders.begin(), others.begin()); !good.empty()) {
     const auto own = std::ranges::find(good, node.id(), &cluster::Holders::Holder::node);
@@ -107,10 +124,19 @@ Errand Routing::Ask(const Target& target, uint32_t shard, const Message* request
   nodes.reserve(holders.size());
   for (cluster::Holders::Holder& holder : holders) nodes.push_back(std::move(holder.node));
   Errand errand = {{std::move(nodes), Effort::kPatient}, request, response};
+  if (is_down && !MayWaitOutOutage()) errand.status = absl::UnavailableError("it is down");
   errand.call.set_method(method_);
   errand.call.set_control(map_->position);
   AddBinding(errand.call, target.name, target.key(shard), target.freshness[shard]);
   return errand;
+}
+
+void Routing::MakeOptional(Errand& errand) const {
+  errand.attempts.set_effort(Effort::kEach);
+  // Those that are up come first.
+  if (!node.links.Report(errand.attempts.node())->up) {
+    errand.status = absl::UnavailableError("it is down");
+  }
 }
 
 void Routing::Run(const Target& target, std::span<Errand> errands) {
@@ -131,7 +157,7 @@ absl::Status Routing::RunAll(const Target& target, std::span<Errand> errands) {
 }
 
 std::vector<uint64_t>& Routing::Positions(const Target& target) {
-  if (!target.covers_caller) {
+  if (!target.unsure.ok()) {
     unsent_.resize(target.shards());
     return unsent_;
   }

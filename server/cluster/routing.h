@@ -18,8 +18,8 @@ struct Target {
   cluster::CollectionId id = 0;
   const cluster::CollectionEntry* entry = nullptr;
   std::vector<cluster::Freshness> freshness;  // For each shard.
-  // Whether `freshness` covers all that the caller has written, so that it makes a token.
-  bool covers_caller = false;
+  // OK if `freshness` covers all that the caller has written, so that it makes a token.
+  absl::Status unsure = absl::UnavailableError("Kafka was not asked");
 
   uint32_t shards() const { return entry->shards.size(); }
   cluster::ShardKey key(uint32_t shard) const { return {id, shard}; }
@@ -47,6 +47,9 @@ class Routing {
   Target TargetOf(cluster::CollectionId id, std::string_view name) const;
   cluster::Holders HoldersOf(const Target& target, uint32_t shard) const;
 
+  // Only a few calls at a time may wait for a shard that is down, or none would be left a worker.
+  bool MayWaitOutOutage() const;
+
   // Takes the newest map that the node has. Older targets end.
   void Refresh() { map_ = node.control->map(); }
   // Changes the map, and gives the nodes that are up a moment to see that. Older targets end.
@@ -54,6 +57,8 @@ class Routing {
 
   // For the best replica of a shard, and then the others. It runs this call's method.
   Errand Ask(const Target& target, uint32_t shard, const Message* request, Message* response) const;
+  // For a shard that the caller can do without: it is not waited for if it is down.
+  void MakeOptional(Errand& errand) const;
   // Runs the errands, and notes for the token what they have read.
   void Run(const Target& target, std::span<Errand> errands);
   // The same, and returns the first error.
@@ -71,8 +76,7 @@ class Routing {
     return responses;
   }
 
-  // The positions of the reply's token, to be raised. They are sent if the target covers the
-  // caller.
+  // The positions of the reply's token, to be raised. They are sent unless the target is unsure.
   std::vector<uint64_t>& Positions(const Target& target);
 
   Node& node;
@@ -88,6 +92,7 @@ class Routing {
   bool replies_ = false;
   cluster::Token reply_;
   std::vector<uint64_t> unsent_;
+  mutable cluster::Slots::Held outage_slot_;
 };
 
 // How a node answers one method.

@@ -28,7 +28,7 @@ absl::StatusOr<Answers<Response>> AskShards(Routing& routing, const Target& targ
   errands.reserve(target.shards());
   for (uint32_t shard = 0; shard < target.shards(); ++shard) {
     errands.push_back(routing.Ask(target, shard, request_for(shard), &responses[shard]));
-    if (allow_partial) errands.back().attempts.set_effort(Effort::kEach);
+    if (allow_partial) routing.MakeOptional(errands.back());
   }
   routing.Run(target, errands);
   SIXHOP_RETURN_IF_ERROR(routing.call.cancellation.Check());

@@ -19,8 +19,13 @@ absl::StatusOr<std::vector<uint64_t>> Write(Routing& routing, const Target& targ
   }
   const CollectionConfig& config = target.entry->config;
   SIXHOP_RETURN_IF_ERROR(CheckWrite(operations, config.dimension, config.metric).status());
+  // Without a token in the reply, a client could go on with an older one.
+  if (!target.unsure.ok()) {
+    return absl::UnavailableError("nothing was changed: " + std::string(target.unsure.message()));
+  }
   return WriteThroughLog(routing, target, operations,
-                         given.empty() ? NewRequestId() : std::string(given), atomic_per_shard);
+                         given.empty() ? cluster::NewRequestId() : std::string(given),
+                         atomic_per_shard);
 }
 
 template <class Request, class Response>

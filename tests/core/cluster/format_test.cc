@@ -91,8 +91,9 @@ TEST(ClusterFormat, MapHasFixedBytes) {
   EXPECT_EQ(Encode(MapChange{2, 3, {{"k", ""}}}), change);
   EXPECT_EQ(Encode(Must(DecodeMapChange(change))), change);
   const std::string stored = Bytes(
-      "01 01000000 6e 0400000000000000 0500000000000000 0200000000000000 01000000 6b 01000000 4b");
-  EXPECT_EQ(Encode(Membership{"n", {4, 5}, 2, {{"k", "K"}}}), stored);
+      "01 01000000 73 01000000 6e"
+      "0400000000000000 0500000000000000 0200000000000000 01000000 6b 01000000 4b");
+  EXPECT_EQ(Encode(Membership{"s", "n", {4, 5}, 2, {{"k", "K"}}}), stored);
   EXPECT_EQ(Encode(Must(DecodeMembership(stored))), stored);
 }
 

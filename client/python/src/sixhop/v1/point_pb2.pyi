@@ -60,22 +60,26 @@ class DeleteResponse(_message.Message):
     def __init__(self, changed: _Optional[int] = ...) -> None: ...
 
 class ExportRequest(_message.Message):
-    __slots__ = ["collection", "filter", "omit_payload", "vectors"]
+    __slots__ = ["allow_partial", "collection", "filter", "omit_payload", "vectors"]
+    ALLOW_PARTIAL_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     OMIT_PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     VECTORS_FIELD_NUMBER: _ClassVar[int]
+    allow_partial: bool
     collection: str
     filter: str
     omit_payload: bool
     vectors: _vector_pb2.VectorFormat
-    def __init__(self, collection: _Optional[str] = ..., filter: _Optional[str] = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., omit_payload: bool = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., filter: _Optional[str] = ..., vectors: _Optional[_Union[_vector_pb2.VectorFormat, str]] = ..., omit_payload: bool = ..., allow_partial: bool = ...) -> None: ...
 
 class ExportResponse(_message.Message):
-    __slots__ = ["points"]
+    __slots__ = ["missing_shards", "points"]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     POINTS_FIELD_NUMBER: _ClassVar[int]
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
     points: _containers.RepeatedCompositeFieldContainer[Point]
-    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ...) -> None: ...
+    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class GetRequest(_message.Message):
     __slots__ = ["collection", "ids", "omit_payload", "vectors"]
