@@ -95,10 +95,13 @@ class Client {
   // Each page is read from one state of the collection; the pages together are no snapshot.
   absl::Status Scroll(std::string_view collection, const ScrollOptions& options,
                       const std::function<absl::Status(std::vector<Point>)>& on_page) const;
-  // Likewise, but all pages are of one state. They are whole only if this returns OK.
+  // Likewise, but all pages are of one state. They are whole only if this returns OK. With
+  // `missing_shards`, a cluster leaves out the shards that it cannot read, and they are added
+  // there.
   absl::Status Export(std::string_view collection, std::string_view filter,
                       const ReadOptions& options,
-                      const std::function<absl::Status(std::vector<Point>)>& on_page) const;
+                      const std::function<absl::Status(std::vector<Point>)>& on_page,
+                      std::vector<uint32_t>* missing_shards = nullptr) const;
   absl::StatusOr<uint64_t> Count(std::string_view collection, std::string_view filter = {}) const;
 
   absl::StatusOr<SearchResult> Search(std::string_view collection, std::span<const float> vector,

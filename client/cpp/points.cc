@@ -240,14 +240,20 @@ absl::Status Client::Scroll(std::string_view collection, const ScrollOptions& op
 
 absl::Status Client::Export(std::string_view collection, std::string_view filter,
                             const ReadOptions& options,
-                            const std::function<absl::Status(std::vector<Point>)>& on_page) const {
+                            const std::function<absl::Status(std::vector<Point>)>& on_page,
+                            std::vector<uint32_t>* missing_shards) const {
   v1::ExportRequest request;
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   RETURN_IF_ERROR(SetText("filter", filter, request.mutable_filter()));
   request.set_vectors(VectorFormatFor(options.with_vectors));
   request.set_omit_payload(!options.with_payload);
+  request.set_allow_partial(missing_shards != nullptr);
   v1::ExportResponse reply;
   return CallWithReplies(Method("Export"), request, reply, [&] {
+    if (missing_shards != nullptr) {
+      missing_shards->insert(missing_shards->end(), reply.missing_shards().begin(),
+                             reply.missing_shards().end());
+    }
     std::vector<Point> page;
     MovePoints(*reply.mutable_points(), page);
     return page.empty() ? absl::OkStatus() : on_page(std::move(page));

@@ -61,6 +61,17 @@ std::string NewRequestId() {
   return id;
 }
 
+absl::Status AfterDoubt(const absl::Status& status) {
+  return absl::UnavailableError(
+      absl::StrCat("another attempt may have been applied; in this one, ", status.message()));
+}
+
+// Whether a repeat can meet this refusal although the first attempt has not.
+bool MayPass(const absl::Status& status) {
+  return absl::IsPermissionDenied(status) || absl::IsResourceExhausted(status) ||
+         absl::IsUnauthenticated(status);
+}
+
 // Sleeps for between half of `backoff` and all of it, unless the caller cancels.
 absl::Status Pause(milliseconds backoff, const ClientOptions& options) {
   std::random_device random;
@@ -118,11 +129,11 @@ absl::Status Session::Call(const std::string& method, const Message& request, Me
       if (unavailable.ok() || !absl::StartsWith(status.message(), kNoAnswer)) unavailable = status;
       in_doubt = in_doubt || !absl::StartsWith(status.message(), kUnchanged);
       if (in_doubt && absl::StartsWith(unavailable.message(), kUnchanged)) {
-        unavailable = absl::UnavailableError(absl::StrCat(
-            "another attempt may have been applied; in this one, ", unavailable.message()));
+        unavailable = AfterDoubt(unavailable);
       }
       if (untried == 0 && !applied_once) return End(method, unavailable);
     } else if (!IsBusy(status)) {
+      if (applied_once && in_doubt && MayPass(status)) return End(method, AfterDoubt(status));
       const bool cut_short = absl::IsDeadlineExceeded(status) && applied_once && !unavailable.ok();
       return End(method, cut_short ? unavailable : status);
     }

@@ -117,6 +117,9 @@ TEST_F(ClusterTest, ALaterAttemptDoesNotVouchForAnEarlierOne) {
   const Client client(node_.address() + "," + other_.address(), {.retry_time = 0ms});
   EXPECT_THAT(std::string(client.Delete("docs", {}).status().message()),
               HasSubstr("another attempt may have been applied"));
+  Fail(other_, kDelete, absl::UnauthenticatedError("no key"));
+  EXPECT_THAT(std::string(client.Delete("docs", {}).status().message()),
+              HasSubstr("another attempt may have been applied; in this one, no key"));
 }
 
 TEST_F(ClusterTest, OneServerGetsAWriteAgainOnlyIfItWasBusy) {

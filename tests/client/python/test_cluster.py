@@ -116,6 +116,28 @@ def test_the_repeats_end_with_the_servers_message(node, call, monkeypatch):
     assert node.calls["Delete"] == 1
 
 
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [(UNAVAILABLE, "nothing was changed: no replica"), (grpc.StatusCode.UNAUTHENTICATED, "no key")],
+)
+def test_a_later_attempt_does_not_vouch_for_an_earlier_one(node, code, message, monkeypatch):
+    monkeypatch.setattr(_retries, "CLUSTER_WRITE_SECONDS", 0)
+    with serving() as first, Client([first.address, node.address]) as client:
+        first.token = node.token
+        client.collection("docs").count()
+        first.fail("Delete", UNAVAILABLE, message="the connection broke")
+        node.fail("Delete", code, message=message)
+        with pytest.raises(UnavailableError, match=f"^another attempt may have been.*{message}"):
+            client.collection("docs").delete(["a"])
+
+
+def test_a_write_that_never_reached_the_log_is_not_in_doubt(node, client, monkeypatch):
+    monkeypatch.setattr(_retries, "CLUSTER_WRITE_SECONDS", 0)
+    node.fail("Delete", UNAVAILABLE, message="nothing was changed: Kafka is down")
+    with pytest.raises(UnavailableError, match=r"^nothing was changed: Kafka is down$"):
+        client.collection("docs").delete(["a"])
+
+
 def test_calls_go_on_to_the_next_address(node, through_each_client):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

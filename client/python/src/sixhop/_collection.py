@@ -181,17 +181,23 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         *,
         with_vectors: bool = True,
         with_payload: bool = True,
+        missing_shards: list[int] | None = None,
         timeout: float | None = None,
     ) -> AsyncGenerator[Point, None]:
-        """Like `scroll`, but the points are all as they were at one moment, while writes go on."""
+        """Like `scroll`, but the points are all as they were at one moment, while writes go on.
+
+        With a list as `missing_shards`, a cluster leaves out the shards that it cannot read, and
+        their numbers are appended to that list.
+        """
         request = build(
             point_pb2.ExportRequest,
             collection=self.name,
             filter=encode_filter(filter),
             vectors=format_of(with_vectors),
             omit_payload=not with_payload,
+            allow_partial=missing_shards is not None,
         )
-        return _reader.export(self._transport, request, timeout)
+        return _reader.export(self._transport, request, missing_shards, timeout)
 
     async def count(self, filter: Json | None = None, *, timeout: float | None = None) -> int:
         """Counts the matching points, exactly."""

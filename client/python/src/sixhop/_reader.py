@@ -51,10 +51,15 @@ async def scroll(
 
 
 async def export(
-    transport: Transport, request: point_pb2.ExportRequest, timeout: float | None
+    transport: Transport,
+    request: point_pb2.ExportRequest,
+    missing_shards: list[int] | None,
+    timeout: float | None,
 ) -> AsyncGenerator[Point, None]:
     async with aclosing(transport.download(point_pb2.ExportResponse, request, timeout)) as replies:
         async for reply in replies:
+            if missing_shards is not None:
+                missing_shards.extend(reply.missing_shards)
             for point in reply.points:
                 yield decode_point(point)
 

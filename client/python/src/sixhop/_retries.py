@@ -4,12 +4,28 @@ import math
 import random
 import time
 
-from sixhop.errors import BusyError, DeadlineExceededError, SixhopError, UnavailableError
+from sixhop.errors import (
+    BusyError,
+    DeadlineExceededError,
+    PermissionDeniedError,
+    ResourceExhaustedError,
+    SixhopError,
+    UnauthenticatedError,
+    UnavailableError,
+)
 
 FIRST_BACKOFF_SECONDS = 0.1
 MAX_BACKOFF_SECONDS = 2.0
 # Enough for a broker to restart, or for a partition to find another leader.
 CLUSTER_WRITE_SECONDS = 20.0
+# How a node starts its message if it knows that a write did not reach the log.
+UNCHANGED = "nothing was changed"
+# A repeat can meet these although the first attempt has not.
+_PASSING_REFUSALS = (PermissionDeniedError, ResourceExhaustedError, UnauthenticatedError)
+
+
+def _after_doubt(error: SixhopError) -> UnavailableError:
+    return UnavailableError(f"another attempt may have been applied; in this one, {error}")
 
 
 class Retries:
@@ -23,6 +39,7 @@ class Retries:
         self._pauses = 0
         self._backoff = FIRST_BACKOFF_SECONDS
         self._unavailable: UnavailableError | None = None
+        self._in_doubt = False
 
     def pause_after(self, error: SixhopError, repeatable: bool, applied_once: bool) -> float:
         """Returns the seconds until the next attempt, or raises the call's error.
@@ -33,10 +50,15 @@ class Retries:
             # What a node said tells more than that another is down.
             if not (self._unavailable and "failed to connect" in str(error)):
                 self._unavailable = error
+            self._in_doubt = self._in_doubt or not str(error).startswith(UNCHANGED)
+            if self._in_doubt and str(self._unavailable).startswith(UNCHANGED):
+                self._unavailable = _after_doubt(self._unavailable)
             if self._retries > 0 and self._untried_addresses > 0:
                 self._untried_addresses -= 1
                 return 0
         elif not isinstance(error, BusyError):
+            if applied_once and self._in_doubt and isinstance(error, _PASSING_REFUSALS):
+                raise _after_doubt(error)
             cut_short = applied_once and isinstance(error, DeadlineExceededError)
             raise self._unavailable if cut_short and self._unavailable else error
         resume = time.monotonic() + self._backoff

@@ -7,6 +7,7 @@ import numpy as np
 from sixhop._encode import as_list, build, row_error
 from sixhop._operations import Operation, Rows, Write, prepare
 from sixhop._pipeline import Advance, Progress, report, send_parts, split
+from sixhop._retries import UNCHANGED
 from sixhop._transport import Transport
 from sixhop.errors import (
     AlreadyExistsError,
@@ -22,6 +23,8 @@ from sixhop.errors import (
 from sixhop.v1 import collection_pb2, point_pb2
 
 MAX_REQUEST_BYTES = 64 << 20
+# How a node starts its message if one shard has refused a write that others have not.
+_PARTLY_APPLIED = "other shards have applied"
 
 # These mean that a request changed nothing. After any other error its outcome is unknown.
 _REFUSALS = (
@@ -121,7 +124,10 @@ class Writer:
                 advance(count - len(rows))
         outcomes = await send_parts(self._transport, parts, send, advance)
         self._changed += sum(outcome for outcome in outcomes if isinstance(outcome, int))
-        self._unsure = not all(isinstance(outcome, (int, *_REFUSALS)) for outcome in outcomes)
+        self._unsure = not all(
+            isinstance(outcome, (int, *_REFUSALS)) or str(outcome).startswith(UNCHANGED)
+            for outcome in outcomes
+        )
         for number, outcome in enumerate(outcomes):
             if isinstance(outcome, SixhopError):
                 self._resume_row += int(parts[number][0]) if number else 0
@@ -152,5 +158,6 @@ class Writer:
             and isinstance(error, AlreadyExistsError | NotFoundError)
         ):
             notes.append("in a cluster, other shards may have stored their points")
-        error.args = (f"{error} ({'; '.join(notes) or 'nothing was changed'})",)
+        if notes or not str(error).startswith((UNCHANGED, _PARTLY_APPLIED)):
+            error.args = (f"{error} ({'; '.join(notes) or UNCHANGED})",)
         return error
