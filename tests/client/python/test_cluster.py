@@ -134,7 +134,7 @@ def test_a_later_attempt_does_not_vouch_for_an_earlier_one(node, code, message, 
 def test_a_write_that_never_reached_the_log_is_not_in_doubt(node, client, monkeypatch):
     monkeypatch.setattr(_retries, "CLUSTER_WRITE_SECONDS", 0)
     node.fail("Delete", UNAVAILABLE, message="nothing was changed: Kafka is down")
-    with pytest.raises(UnavailableError, match=r"^nothing was changed: Kafka is down$"):
+    with pytest.raises(UnavailableError, match=r"unavailable: nothing was changed: Kafka is down$"):
         client.collection("docs").delete(["a"])
 
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import time
 
 from sixhop.errors import (
@@ -18,10 +19,14 @@ FIRST_BACKOFF_SECONDS = 0.1
 MAX_BACKOFF_SECONDS = 2.0
 # Enough for a broker to restart, or for a partition to find another leader.
 CLUSTER_WRITE_SECONDS = 20.0
-# How a node starts its message if it knows that a write did not reach the log.
-UNCHANGED = "nothing was changed"
+_UNCHANGED = re.compile(r"the server at \S+ is unavailable: nothing was changed")
 # A repeat can meet these although the first attempt has not.
 _PASSING_REFUSALS = (PermissionDeniedError, ResourceExhaustedError, UnauthenticatedError)
+
+
+def changed_nothing(error: object) -> bool:
+    """Whether a node was unavailable, and knew that the write did not reach the log."""
+    return isinstance(error, UnavailableError) and bool(_UNCHANGED.match(str(error)))
 
 
 def _after_doubt(error: SixhopError) -> UnavailableError:
@@ -50,8 +55,8 @@ class Retries:
             # What a node said tells more than that another is down.
             if not (self._unavailable and "failed to connect" in str(error)):
                 self._unavailable = error
-            self._in_doubt = self._in_doubt or not str(error).startswith(UNCHANGED)
-            if self._in_doubt and str(self._unavailable).startswith(UNCHANGED):
+            self._in_doubt = self._in_doubt or not changed_nothing(error)
+            if self._in_doubt and self._unavailable and changed_nothing(self._unavailable):
                 self._unavailable = _after_doubt(self._unavailable)
             if self._retries > 0 and self._untried_addresses > 0:
                 self._untried_addresses -= 1

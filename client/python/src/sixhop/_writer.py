@@ -7,7 +7,7 @@ import numpy as np
 from sixhop._encode import as_list, build, row_error
 from sixhop._operations import Operation, Rows, Write, prepare
 from sixhop._pipeline import Advance, Progress, report, send_parts, split
-from sixhop._retries import UNCHANGED
+from sixhop._retries import changed_nothing
 from sixhop._transport import Transport
 from sixhop.errors import (
     AlreadyExistsError,
@@ -125,7 +125,7 @@ class Writer:
         outcomes = await send_parts(self._transport, parts, send, advance)
         self._changed += sum(outcome for outcome in outcomes if isinstance(outcome, int))
         self._unsure = not all(
-            isinstance(outcome, (int, *_REFUSALS)) or str(outcome).startswith(UNCHANGED)
+            isinstance(outcome, (int, *_REFUSALS)) or changed_nothing(outcome)
             for outcome in outcomes
         )
         for number, outcome in enumerate(outcomes):
@@ -158,6 +158,6 @@ class Writer:
             and isinstance(error, AlreadyExistsError | NotFoundError)
         ):
             notes.append("in a cluster, other shards may have stored their points")
-        if notes or not str(error).startswith((UNCHANGED, _PARTLY_APPLIED)):
-            error.args = (f"{error} ({'; '.join(notes) or UNCHANGED})",)
+        if notes or not (changed_nothing(error) or str(error).startswith(_PARTLY_APPLIED)):
+            error.args = (f"{error} ({'; '.join(notes) or 'nothing was changed'})",)
         return error
