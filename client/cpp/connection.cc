@@ -82,7 +82,9 @@ class Connection::Exchange {
     if (const auto token = trailers.find(kTokenHeader); token != trailers.end()) {
       envelope_.reply_token.assign(token->second.data(), token->second.size());
     }
-    const auto code = static_cast<absl::StatusCode>(status.error_code());
+    auto code = static_cast<absl::StatusCode>(status.error_code());
+    // Not by this end: a server that shuts down cancels the calls that have just arrived.
+    if (code == absl::StatusCode::kCancelled) code = absl::StatusCode::kUnavailable;
     // A stream has no deadline, so there this code is the server's own, with its reason.
     if (code == absl::StatusCode::kDeadlineExceeded && has_deadline_) return TimedOut();
     if (code == absl::StatusCode::kUnavailable &&

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "server/cluster/replica_calls.h"
+#include "server/cluster/reports.h"
 
 namespace sixhop::server {
 namespace {
@@ -29,8 +30,8 @@ struct Trip {
 
 class Trips {
  public:
-  Trips(Links& links, const Cancellation& cancellation)
-      : links_(links), cancellation_(cancellation) {}
+  Trips(Links& links, const CallContext& call)
+      : links_(links), cancellation_(call.cancellation), notes_(call.notes()) {}
 
   void Add(Errand& errand) {
     if (!queue_) queue_.emplace();
@@ -71,6 +72,7 @@ class Trips {
     Errand& errand = trip.errand;
     errand.status = FromPeer(trip.status);
     errand.position = trip.reply.position();
+    NoteSearches(trip.reply.searches(), notes_);
     if (errand.status.ok() && errand.response != nullptr &&
         !errand.response->ParseFromString(trip.reply.response())) {
       errand.status = absl::InternalError("its reply is malformed");
@@ -103,6 +105,7 @@ class Trips {
 
   Links& links_;
   const Cancellation& cancellation_;
+  CallNotes& notes_;
   std::optional<grpc::CompletionQueue> queue_;
   std::list<Trip> trips_;
 };
@@ -110,7 +113,7 @@ class Trips {
 }  // namespace
 
 void FanOut(Node& node, const CallContext& call, std::span<Errand> errands) {
-  Trips trips(node.links, call.cancellation);
+  Trips trips(node.links, call);
   const auto is_own = [&](const Errand& errand) { return errand.attempts.node() == node.id(); };
   for (Errand& errand : errands) {
     if (errand.status.ok() && !is_own(errand)) trips.Add(errand);

@@ -112,8 +112,13 @@ void Links::SendPings() {
   for (auto& [node, link] : links_) {
     if (link.ping != nullptr || Clock::now() < link.next_ping) continue;
     // Whoever gets its address next must not be sent the cluster's key.
-    const bool has_left = link.entry.state == cluster::NodeState::kRetired && !link.report->up;
-    if (has_left && link.reported != Clock::time_point()) continue;
+    if (link.entry.state == cluster::NodeState::kRetired && !link.report->up &&
+        link.reported != Clock::time_point()) {
+      // A new channel stays idle, where the old one would go on connecting.
+      link.channel = Connect(link.entry.address, credentials_);
+      link.next_ping = Clock::time_point::max();
+      continue;
+    }
     link.next_ping = Clock::now() + kPingInterval;
     Ping* ping = link.ping = new Ping{node};
     ping->context.AddMetadata(std::string(kKeyHeader), authorization_);

@@ -78,7 +78,7 @@ class ReplicaCall {
     const absl::Status status =
         method.handle({outer_.engine, outer_.cancellation, everything, outer_.server, notes_},
                       request, response, stream);
-    if (notes_.searches > 0) outer_.Record(notes_.costliest);
+    NoteSearches(notes_.searches, notes_.costliest, outer_.notes());
     return absl::IsNotFound(status) ? Explained(status) : status;
   }
 
@@ -170,6 +170,7 @@ absl::Status Forward(Node& node, const CallContext& outer, const ForwardRequest&
   if (response != nullptr) {
     answer->SerializeToString(response->mutable_response());
     response->set_position(call.position());
+    WriteSearches(outer.notes(), *response);
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 #include "server/cluster/reports.h"
 
+#include <algorithm>
+
 #include "server/wire.h"
 
 namespace sixhop::server {
@@ -41,6 +43,35 @@ cluster::NodeReport ReadReport(const peer::v1::PingResponse& message) {
         status.point_count(), status.digest(), status.problem()};
   }
   return report;
+}
+
+void WriteSearches(const CallNotes& notes, peer::v1::ForwardResponse& out) {
+  if (notes.searches == 0) return;
+  peer::v1::Searches& searches = *out.mutable_searches();
+  searches.set_count(notes.searches);
+  searches.set_plan(static_cast<uint32_t>(notes.costliest.plan));
+  searches.set_sketch_distance_count(notes.costliest.sketch_distance_count);
+  searches.set_code_distance_count(notes.costliest.code_distance_count);
+  searches.set_exact_distance_count(notes.costliest.exact_distance_count);
+  searches.set_vector_count(notes.costliest.vector_count);
+  searches.set_match_count(notes.costliest.match_count);
+}
+
+void NoteSearches(uint64_t count, const Diagnostics& costliest, CallNotes& notes) {
+  if (count == 0) return;
+  if (notes.searches == 0 || costliest.distance_count() > notes.costliest.distance_count()) {
+    notes.costliest = costliest;
+  }
+  notes.searches = std::max(notes.searches, count);
+}
+
+void NoteSearches(const peer::v1::Searches& message, CallNotes& notes) {
+  if (message.plan() >= kPlanCount) return;
+  NoteSearches(message.count(),
+               {static_cast<Plan>(message.plan()), message.sketch_distance_count(),
+                message.code_distance_count(), message.exact_distance_count(),
+                message.vector_count(), message.match_count()},
+               notes);
 }
 
 }  // namespace sixhop::server

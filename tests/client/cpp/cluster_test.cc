@@ -122,6 +122,11 @@ TEST_F(ClusterTest, ALaterAttemptDoesNotVouchForAnEarlierOne) {
               HasSubstr("another attempt may have been applied; in this one, no key"));
 }
 
+TEST_F(ClusterTest, ACallThatAStoppingNodeCancelsGoesToTheNext) {
+  Fail(node_, kCount, absl::CancelledError(""));
+  EXPECT_TRUE(Client(node_.address() + "," + other_.address()).Count("docs").ok());
+}
+
 TEST_F(ClusterTest, OneServerGetsAWriteAgainOnlyIfItWasBusy) {
   node_.SetToken("");
   Fail(node_, kDelete, absl::ResourceExhaustedError("the server is busy; try again"), 1);

@@ -138,6 +138,12 @@ def test_a_write_that_never_reached_the_log_is_not_in_doubt(node, client, monkey
         client.collection("docs").delete(["a"])
 
 
+def test_a_call_that_a_stopping_server_cancels_is_repeated(node, call):
+    node.fail("Count", grpc.StatusCode.CANCELLED, times=1)
+    call(lambda docs: docs.count())
+    assert node.calls["Count"] == 2
+
+
 def test_calls_go_on_to_the_next_address(node, through_each_client):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

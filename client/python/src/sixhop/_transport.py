@@ -202,6 +202,9 @@ class Transport(ABC):
 
     def _translate(self, address: str, failure: grpc.RpcError) -> SixhopError:
         code, message = failure.code(), failure.details() or failure.code().name
+        # A server that shuts down cancels the calls that have just arrived.
+        if code is grpc.StatusCode.CANCELLED and not message.startswith(("Channel", "Locally")):
+            code = grpc.StatusCode.UNAVAILABLE
         self._reached = code is not grpc.StatusCode.UNAVAILABLE
         if not self._reached:
             message += self._endpoint.hint(message)
