@@ -79,8 +79,8 @@ class Request {
     if (count != 1) return Malformed();
     const absl::Status status = trouble_.ToStatus(rd_kafka_topic_result_error(*result), topic_);
     const char* detail = rd_kafka_topic_result_error_string(*result);
-    if (!absl::IsFailedPrecondition(status) || detail == nullptr) return status;
-    return absl::FailedPreconditionError(absl::StrCat(status.message(), ": ", Quote(detail)));
+    if (status.ok() || detail == nullptr) return status;
+    return {status.code(), absl::StrCat(status.message(), ": ", Quote(detail))};
   }
 
   absl::Status Malformed() const { return trouble_.ToStatus(RD_KAFKA_RESP_ERR__BAD_MSG, topic_); }
@@ -100,7 +100,8 @@ absl::Status Admin::Create(const std::string& topic, uint32_t partitions,
                            Clock::time_point deadline) {
   SIXHOP_ASSIGN_OR_RETURN(const auto client, clients_.Connected(Role::kAdmin, deadline));
   SIXHOP_ASSIGN_OR_RETURN(const TopicShape shape, client->Describe(topic, deadline));
-  const size_t replicas = std::min(shape.brokers, kFullReplicas);
+  // A broker that is down for now is not among `brokers`, but the topic keeps its copies for good.
+  const size_t replicas = std::min(std::max(shape.brokers, most_replicas_.load()), kFullReplicas);
   const Owned<rd_kafka_NewTopic_t> subject(
       rd_kafka_NewTopic_new(topic.c_str(), partitions, replicas, nullptr, 0));
   if (!subject) return trouble_.ToStatus(RD_KAFKA_RESP_ERR_INVALID_PARTITIONS, topic);
@@ -175,7 +176,12 @@ absl::Status Admin::Trim(const LogPartition& partition, uint64_t offset,
 absl::StatusOr<TopicShape> Admin::Find(Client& client, const std::string& topic,
                                        Clock::time_point deadline) {
   SIXHOP_ASSIGN_OR_RETURN(const TopicShape shape, client.Describe(topic, deadline));
-  if (shape.partitions > 0) return shape;
+  if (shape.partitions > 0) {
+    for (size_t most = most_replicas_; most < shape.replicas;) {
+      if (most_replicas_.compare_exchange_weak(most, shape.replicas)) break;
+    }
+    return shape;
+  }
 
   // Brokers pass a trial creation on to the controller.
   SIXHOP_ASSIGN_OR_RETURN(const auto admin, clients_.Get(Role::kAdmin));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 
@@ -28,6 +29,7 @@ class Admin {
  private:
   Clients& clients_;
   Trouble& trouble_;
+  std::atomic<size_t> most_replicas_ = 0;  // Of any topic that Find has seen.
 };
 
 }  // namespace sixhop::kafka

@@ -97,7 +97,10 @@ void Client::SetCallbacks(rd_kafka_conf_t* conf) {
     const Owned<rd_kafka_event_t> event(raw);
     if (rd_kafka_event_type(raw) != RD_KAFKA_EVENT_DR) return;
     while (const rd_kafka_message_t* message = rd_kafka_event_message_next(raw)) {
-      static_cast<Client*>(self)->on_delivery_(*message);
+      Client& client = *static_cast<Client*>(self);
+      // Its only broker may be cut off from the others. The next client starts at a random one.
+      if (message->err == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) client.Retire();
+      client.on_delivery_(*message);
     }
   });
 

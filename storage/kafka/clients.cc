@@ -12,7 +12,7 @@ bool IsSpent(Role role, const Client& client) {
   // A Kafka that comes back rewound hands out producer ids again, and takes the records of two
   // producers with one id for duplicates.
   return role == Role::kProducer &&
-         (client.broken() || rd_kafka_fatal_error(client.handle(), nullptr, 0));
+         (client.broken() || client.retired() || rd_kafka_fatal_error(client.handle(), nullptr, 0));
 }
 
 }  // namespace

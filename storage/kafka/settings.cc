@@ -82,6 +82,9 @@ Settings DefaultSettings(Role role) {
       {"socket.connection.setup.timeout.ms", "5000"},
       {"reconnect.backoff.ms", "50"},
       {"reconnect.backoff.max.ms", "250"},
+      // A broker that has lost the controller goes on answering as a leader, and reports no error.
+      {"topic.metadata.refresh.interval.ms", "2000"},
+      {"metadata.max.age.ms", "900000"},
       {"topic.metadata.refresh.fast.interval.ms", "20"},
       {"topic.metadata.propagation.max.ms", "1500"},
       {"retry.backoff.ms", "20"},

@@ -115,8 +115,12 @@ TEST_F(ThreeBrokersTest, TheLogOutlivesOneBrokerAndRefusesWritesWithoutTwo) {
     const auto records = Read(*Must(log_->Follow({"t", i}, 0)), 0, 2);
     EXPECT_EQ(records[0] + records[1], "ab");
   }
+  // A topic that is made meanwhile needs two copies too.
+  Must(Settled([&] { return log_->CreateTopic("late", 1); }));
+  Must(Append({"late", 0}, "a"));
   TellBroker("stop 2");
-  EXPECT_TRUE(Fails(Append(kFirst, "c"), kUnavailable));
+  const LogEntry entries[] = {{kFirst, "c"}, {{"late", 0}, "b"}};
+  for (const auto& result : log_->Append(entries, {})) EXPECT_TRUE(Fails(result, kUnavailable));
 }
 
 using RefusedTest = KafkaFixture;
