@@ -25,10 +25,10 @@ def run(*command, check=True, input=b"", **options):
     return done
 
 
-def compose_services():
-    """The services of the compose file, as Compose itself reads them."""
+def compose_services(folder=DEPLOY):
+    """The services of the folder's compose file, as Compose itself reads them."""
     command = [COMPOSE, "--file", "compose.yaml", "--profile", "monitoring", "config"]
-    return yaml.safe_load(run(*command, cwd=DEPLOY).stdout)["services"]
+    return yaml.safe_load(run(*command, cwd=folder).stdout)["services"]
 
 
 class Job:
