@@ -1,6 +1,7 @@
 """Fixtures that run the real programs."""
 
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -104,6 +105,7 @@ def serve(request, tmp_path_factory, bin_dir):
             # Fails if the server crashed or a sanitizer objects, but not if the test killed it.
             if not server.killed:
                 server.stop()
+        shutil.rmtree(folder)  # A server reserves disk, which would add up to gigabytes.
 
     return running
 

@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -17,6 +18,7 @@ def run_cluster(tmp_path_factory, bin_dir):
             finally:
                 print(cluster.logs())
             cluster.stop()
+        shutil.rmtree(folder)  # A node reserves disk, which would add up to gigabytes.
 
     return running
 
@@ -35,6 +37,7 @@ def cluster(request, run_cluster):
     """Three nodes of this test's own, on its `broker` if it takes one."""
     own = "broker" in request.fixturenames
     with run_cluster(request.getfixturevalue("broker" if own else "shared_broker")) as cluster:
+        cluster.settle()
         yield cluster
 
 

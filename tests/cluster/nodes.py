@@ -4,16 +4,21 @@ import os
 import secrets
 import shutil
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sixhop import Client, SixhopError
-from sixhop._cluster import ClusterStatus
+from sixhop import Client, ClusterStatus, ReplicaStatus, ShardStatus, SixhopError
 from tests.e2e.server import RELEASE_BIN_DIR, Server, eventually
 
 NODE_IDS = ("a", "b", "c")
+
+
+def at_once(action: Callable[[Server], None], nodes: Iterable[Server]) -> None:
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(action, nodes))
 
 
 class Node(Server):
@@ -55,8 +60,7 @@ class Cluster:
 
     def __enter__(self) -> Self:
         with self._stack:
-            for id in NODE_IDS:
-                self.add(id)
+            at_once(Server.start, [self._make(id) for id in NODE_IDS])
             self._stack = self._stack.pop_all()
         return self
 
@@ -71,9 +75,12 @@ class Cluster:
 
     def add(self, id: str) -> Node:
         """Starts one more node."""
-        node = Node(self._folder / id / "data", self._bin_dir, self.flags_of(id))
-        self.nodes[id] = self._stack.enter_context(node)
-        return node
+        self._make(id).start()
+        return self[id]
+
+    def _make(self, id: str) -> Node:
+        self.nodes[id] = Node(self._folder / id / "data", self._bin_dir, self.flags_of(id))
+        return self._stack.push(self[id])
 
     def client(self, ids: Sequence[str] = (), **options: Any) -> Client:
         """A client of the given nodes, or of all. It closes with the cluster."""
@@ -87,9 +94,19 @@ class Cluster:
             return client.cluster_status()
 
     def settle(self) -> ClusterStatus:
-        """Waits until each running node sees the others, and every replica on them caught up."""
+        """Waits until each running node sees the others, and every replica on them has caught up.
+
+        That is with where its log ended at the first look, since writes may go on.
+        """
         running = [id for id, node in self.nodes.items() if node.running]
         seen: list[object] = []
+        ends: dict[tuple[str, int], int] = {}
+
+        def has_caught_up(shard: ShardStatus, replica: ReplicaStatus) -> bool:
+            if replica.state != "following" or replica.lag is None:
+                return False
+            end = ends.setdefault((shard.topic, shard.shard), replica.position + replica.lag)
+            return replica.position >= end
 
         def is_settled(id: str) -> bool:
             try:
@@ -103,7 +120,7 @@ class Cluster:
                 and {node.id for node in status.nodes if node.up} == set(running)
                 and not any(shard.move for shard in status.shards)
                 and all(
-                    (replica.state, replica.lag) == ("following", 0)
+                    has_caught_up(shard, replica)
                     for shard in status.shards
                     for replica in shard.replicas
                     if replica.node in running
@@ -118,9 +135,7 @@ class Cluster:
 
     def stop(self) -> None:
         """Stops the nodes that were not killed. Raises if one crashed or a sanitizer objects."""
-        for node in self.nodes.values():
-            if not node.killed:
-                node.stop()
+        at_once(Server.stop, [node for node in self.nodes.values() if not node.killed])
 
     def logs(self) -> str:
         return "".join(f"--- node {id}\n{node.log}" for id, node in self.nodes.items())
@@ -142,14 +157,12 @@ class ClusterAsServer(Node):
         super().__exit__()
 
     def start(self) -> None:
-        for node in self.others:
-            node.start()
-        super().start()
+        super().start()  # First, since it may make a key file that the others read.
+        at_once(Server.start, self.others)
 
     def stop(self) -> None:
-        super().stop()
-        for node in self.others:
-            node.stop()
+        super().stop()  # First, since the calls that it finishes need the others.
+        at_once(Server.stop, self.others)
 
     def kill(self) -> None:
         super().kill()

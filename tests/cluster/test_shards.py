@@ -94,7 +94,7 @@ def test_search_by_id_is_the_same(whole, sharded):
     for id in range(6):
         assert sharded.search_by_id(id, exact=True).hits == whole.search_by_id(id, exact=True).hits
     for id in ("missing", "bare"):
-        with pytest.raises(Exception) as expected:  # noqa: PT011
+        with pytest.raises(Exception) as expected:
             whole.search_by_id(id)
         with pytest.raises(expected.type, match=id):
             sharded.search_by_id(id)

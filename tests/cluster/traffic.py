@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from sixhop import Client, Delete, DeadlineExceededError, UnavailableError, Upsert
+from sixhop import Client, DeadlineExceededError, Delete, UnavailableError, Upsert
 from tests.e2e.server import eventually
 
 DIMENSION = 16
@@ -112,7 +112,7 @@ class Traffic:
                 ids, vectors, _ = points_of(writer, number)
                 assert docs.search(vectors[0], 1, exact=True).ids == ids[:1]
                 if not self._writes_may_fail:
-                    other._transport._tokens.forget()
+                    other._core._transport._tokens.forget()
                     assert len(other.collection("docs").get(ids)) == ROWS_PER_WRITE
 
     def _send(self, docs, writer, number):

@@ -85,7 +85,8 @@ class Server:
         """Returns once the server listens, with `address` set."""
         assert not self.running, "the server is running"
         self.killed = False
-        self._log.truncate(0)
+        self._log.seek(0)
+        self._log.truncate()
         self._process = subprocess.Popen(
             [*self._command, "--listen", self.address],
             stdin=subprocess.DEVNULL,
