@@ -31,34 +31,33 @@ std::vector<uint32_t> DrawNodes(uint32_t size, uint32_t count, Random& random) {
 absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t> sources,
                                 const Cancellation& cancellation) {
   // Bit i stands for source i.
-  struct Visits {
-    uint64_t ever = 0;
-    uint64_t this_round = 0;
-  };
-  std::vector<Visits> visits(layer.size());
-  std::vector<uint32_t> touched;
-  const auto arrive = [&](uint32_t node, uint64_t from) {
-    from &= ~visits[node].ever;
-    if (from == 0) return;
-    if (visits[node].this_round == 0) touched.push_back(node);
-    visits[node].ever |= from;
-    visits[node].this_round |= from;
-  };
-  for (size_t i = 0; i < sources.size(); ++i) arrive(sources[i], uint64_t{1} << i);
+  std::vector<uint64_t> ever(layer.size());
+  std::vector<uint64_t> arriving(layer.size());
+  Bitset touched(layer.size());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    arriving[sources[i]] = uint64_t{1} << i;
+    touched.Set(sources[i]);
+  }
 
+  // Each round reads its nodes' lists in the order of memory, and follows links without a branch.
   Paths paths;
   std::vector<std::pair<uint32_t, uint64_t>> frontier;
-  for (uint64_t links = 0; !touched.empty(); ++links) {
+  for (uint64_t links = 0; links == 0 || !frontier.empty(); ++links) {
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
     frontier.clear();
-    for (const uint32_t node : touched) {
-      frontier.emplace_back(node, std::exchange(visits[node].this_round, 0));
-    }
-    touched.clear();
+    touched.ForEach([&](uint32_t node) {
+      const uint64_t from = std::exchange(arriving[node], 0) & ~ever[node];
+      ever[node] |= from;
+      if (from != 0) frontier.emplace_back(node, from);
+    });
+    std::ranges::fill(touched.words(), 0);
     for (const auto& [node, from] : frontier) {
       paths.count += links > 0 ? std::popcount(from) : 0;
       paths.total_links += links * std::popcount(from);
-      for (const uint32_t target : layer.links(node)) arrive(target, from);
+      for (const uint32_t target : layer.links(node)) {
+        arriving[target] |= from;
+        touched.Set(target);
+      }
     }
   }
   return paths;
