@@ -14,7 +14,7 @@ from bench.truth import Neighbors, Vectors, recall
 
 TARGETS = (0.90, 0.95, 0.98, 0.99)
 TIMED_QUERIES = 300
-ROUNDS = 3
+ROUNDS = 5
 EF_FACTOR = 1.4
 MIN_EF = 4
 MAX_EF = 20_000
@@ -45,9 +45,15 @@ class Case:
 
     def call(self, command: str, queries: Vectors, **options: Any) -> Any:
         text = json.dumps({FIELD: {"$lt": self.percent}}) if self.percent < 100 else ""
-        return self.collection.call(
-            command, queries=queries, k=self.k, filter=text, filters=[], **options
-        )
+        options = {"filters": []} | options
+        return self.collection.call(command, queries=queries, k=self.k, filter=text, **options)
+
+    def distinct_filters(self) -> list[str]:
+        """The same filter in other words for each timed query, so that none counts as repeated."""
+        if self.percent == 100:
+            return []
+        bounds = self.percent - np.arange(1, TIMED_QUERIES + 1) / 1_000
+        return [json.dumps({FIELD: {"$lt": round(bound, 3)}}) for bound in bounds.tolist()]
 
     def found(self, command: str = "search", **options: Any) -> Neighbors:
         rows = self.call(command, self.queries, **options)["rows"]

@@ -20,7 +20,7 @@ from bench.truth import K, Vectors, recall
 PAGE = "docs/recall.md"
 
 # With more hits, fewer queries give as exact a recall.
-QUERY_COUNTS = {1: 2_000, 10: 1_000, 100: 300}
+QUERY_COUNTS = {1: 2_000, 10: 2_000, 100: 300}
 PERCENTS = (100, 50, 10)
 MAX_SHORTFALL = 0.005
 MIN_SPEED_RATIO = 0.8
@@ -101,15 +101,21 @@ class Run:
     def _add_diagnostics(self, data: Dataset, case: Case, matches: Vectors) -> None:
         queries = case.queries[:CONTRAST_QUERIES]
         exact = np.fromiter(exact_contrasts(matches, queries), np.float64)
-        errors = np.abs(np.array(case.call("contrasts", queries)) / exact - 1)
-        jobs = {on: partial(case.seconds, diagnostics=on) for on in (False, True)}
-        seconds = alternate(jobs, DIAGNOSTICS_ROUNDS, turn_seconds=0)
         label = f"{data.label}, {case.percent}%"
-        error = self._contrast_errors[label] = float(np.quantile(errors, 0.95))
-        ratio = self._diagnostics_ratios[label] = seconds[True] / seconds[False]
-        self._rows["diagnostics"].append(
-            [data.title, f"{case.percent}%", f"{error:.1%}", f"{ratio:.2f}x"]
-        )
+        error = 0.0
+        cells = []
+        # Distinct filters go first, while nothing is kept for the repeated one.
+        for use, filters in (("new", case.distinct_filters()), ("repeated", [])):
+            jobs = {
+                on: partial(case.seconds, diagnostics=on, filters=filters) for on in (False, True)
+            }
+            seconds = alternate(jobs, DIAGNOSTICS_ROUNDS, turn_seconds=0)
+            ratio = self._diagnostics_ratios[f"{label}, {use}"] = seconds[True] / seconds[False]
+            cells.append(f"{ratio:.2f}x")
+            errors = np.abs(np.array(case.call("contrasts", queries)) / exact - 1)
+            error = max(error, float(np.quantile(errors, 0.95)))
+        self._contrast_errors[label] = error
+        self._rows["diagnostics"].append([data.title, f"{case.percent}%", f"{error:.1%}", *cells])
 
     def _add_hard(self, data: Dataset, folder: Path, contrast: float) -> None:
         label = f"{data.label}, contrast {contrast}"
@@ -150,7 +156,8 @@ class Run:
             header = ["Contrast", "At first, target 0.98", *targets, "Audit's CPU"]
             report.add_table(header, self._rows["hard"])
             report.at_most("The audit's share of the CPU", MAX_AUDIT_SHARE, self._audit_shares)
-        header = ["Data", "Passes", "Error of contrast, 95th percentile", "Time with diagnostics"]
+        times = ["Time with diagnostics, new filters", "One filter, repeated"]
+        header = ["Data", "Passes", "Error of contrast, 95th percentile", *times]
         report.add_table(header, self._rows["diagnostics"])
         report.at_most("The shortfall from a target", MAX_SHORTFALL, self._shortfalls)
         report.at_least("Speed over the best fixed ef", MIN_SPEED_RATIO, self._speed_ratios)

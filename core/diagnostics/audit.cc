@@ -40,11 +40,16 @@ class Examiner {
     return searcher_.Search(space_, question_.vector, k_, {}, cancellation_, diagnostics_);
   }
 
-  absl::StatusOr<std::optional<Misses>> Climb(std::span<const Neighbour> truth) {
-    Misses misses{};
+  absl::StatusOr<std::optional<Climb>> ClimbLadder(std::span<const Neighbour> truth) {
+    Climb climb = {.kth_distance = truth.empty() ? 0 : truth.back().distance};
+    Misses& misses = climb.misses;
     int perfect = 0;
     for (size_t rung = 0; rung < kRungs && perfect < kPerfectRungsToStop; ++rung) {
       SIXHOP_ASSIGN_OR_RETURN(const std::span<const Neighbour> found, Search(LevelAt(rung)));
+      if (diagnostics_.plan != Plan::kScan) {
+        std::ranges::fill(std::span(climb.costs).subspan(rung),
+                          CostOf(space_.census, diagnostics_));
+      }
       if (diagnostics_.plan == Plan::kScan || diagnostics_.plan == Plan::kWalkThenScan) {
         if (rung == 0) return std::nullopt;
         misses[rung] = kMissesKeptByScan * misses[rung - 1];
@@ -53,7 +58,7 @@ class Examiner {
       misses[rung] = 1 - RecallOf(found, truth);
       perfect = misses[rung] == 0 ? perfect + 1 : 0;
     }
-    return misses;
+    return climb;
   }
 
   // Follows a search.
@@ -129,8 +134,7 @@ absl::StatusOr<std::vector<Finding>> Examine(const SearchSpace& space, uint32_t 
       findings[i].recall = RecallOf(found, truths[i]);
     }
     if (questions[i].climb) {
-      SIXHOP_ASSIGN_OR_RETURN(findings[i].misses, examiner.Climb(truths[i]));
-      if (!truths[i].empty()) findings[i].kth_distance = truths[i].back().distance;
+      SIXHOP_ASSIGN_OR_RETURN(findings[i].climb, examiner.ClimbLadder(truths[i]));
       findings[i].doubtful = questions[i].hole && examiner.IsDoubtful(truths[i]);
     }
   }

@@ -28,8 +28,7 @@ struct Question {
 
 struct Finding {
   std::optional<double> recall;
-  std::optional<Misses> misses;  // Absent, too, if the search scans at every rung.
-  float kth_distance = 0;        // With the misses.
+  std::optional<Climb> climb;  // Absent, too, if the search scans at every rung.
   // Whether a stored point says little of new queries. A tight group, such as near-copies, is easy
   // to find from inside alone. Under dot, queries often point elsewhere than the stored vectors.
   bool doubtful = false;

@@ -87,14 +87,18 @@ EffortLevel LevelAt(float rung) {
   return {EffortLevel::kMinScale * std::exp2(rung), /*measured=*/true};
 }
 
-EffortLevel LevelFor(const Misses& misses, float target_recall) {
+EffortLevel LevelFor(const Misses& misses, const Costs& costs, float target_recall) {
   const float allowed = 1 - target_recall;
   size_t rung = kRungs;
   while (rung > 0 && misses[rung - 1] < allowed) --rung;
-  if (rung == 0 || rung == kRungs) return LevelAt(rung);
+  if (rung == kRungs) return LevelAt(rung);
+  if (rung == 0) return {EffortLevel::kMinScale, /*measured=*/true, costs[0]};
   // Misses fall ever faster, so a straight line through their logarithms would promise too much.
   const float below = std::sqrt(misses[rung - 1]);
-  return LevelAt(rung - 1 + (below - std::sqrt(allowed)) / (below - std::sqrt(misses[rung])));
+  const float part = (below - std::sqrt(allowed)) / (below - std::sqrt(misses[rung]));
+  EffortLevel level = LevelAt(rung - 1 + part);
+  level.cost = std::lerp(costs[rung - 1], costs[rung], part);
+  return level;
 }
 
 EffortLevel CautiousLevel(float target_recall) {
@@ -102,13 +106,15 @@ EffortLevel CautiousLevel(float target_recall) {
   return {std::pow((1 - target_recall) / (1 - kCautiousRecall), kCautiousPower)};
 }
 
-void Evidence::Add(const Misses& misses, float kth_distance) {
-  farthest = std::max(farthest, kth_distance);
+void Evidence::Add(const Climb& climb) {
+  const Misses& misses = climb.misses;
+  farthest = std::max(farthest, climb.kth_distance);
   // Misses at the higher rungs are fewer, and decide the higher targets.
   float hardness = 0;
   for (size_t r = 0; r < kRungs; ++r) {
     sums[r] += misses[r];
     squares[r] += misses[r] * misses[r];
+    cost_sums[r] += climb.costs[r];
     hardness += (r + 1) * misses[r];
   }
   ++count;
@@ -120,6 +126,7 @@ Evidence& Evidence::operator+=(const Evidence& other) {
   for (size_t r = 0; r < kRungs; ++r) {
     sums[r] += other.sums[r];
     squares[r] += other.squares[r];
+    cost_sums[r] += other.cost_sums[r];
   }
   count += other.count;
   farthest = std::max(farthest, other.farthest);
@@ -130,16 +137,18 @@ Evidence& Evidence::operator+=(const Evidence& other) {
 
 bool Evidence::IsValid() const {
   const auto is_sum = [&](float sum) { return sum >= 0 && sum <= count; };
+  const auto is_cost = [](float sum) { return sum >= 0 && std::isfinite(sum); };
   return std::isfinite(count + hardness_sum + hardness_squares + farthest) &&
-         std::ranges::all_of(sums, is_sum) && std::ranges::all_of(squares, is_sum);
+         std::ranges::all_of(sums, is_sum) && std::ranges::all_of(squares, is_sum) &&
+         std::ranges::all_of(cost_sums, is_cost);
 }
 
-void RecallCurve::AddLive(const Misses& misses, float kth_distance) {
+void RecallCurve::AddLive(const Climb& climb) {
   if (live.empty() || live.back().count >= kBlockQueries) {
     if (live.size() == kMaxLiveBlocks) live.erase(live.begin());
     live.emplace_back();
   }
-  live.back().Add(misses, kth_distance);
+  live.back().Add(climb);
   if (live.size() * kBlockQueries > kMinEasierQueries) outdated = {};
 }
 
@@ -166,7 +175,9 @@ std::optional<Forecast> RecallCurve::Predict() const {
   RaiseTo(bound, 1, outdated);
   const bool doubtful =
       stored_doubtful > kMaxDoubtfulShare * stored.count && Total(live).count < kMinEasierQueries;
-  return Forecast{bound, evidence.farthest, doubtful};
+  Costs costs = evidence.cost_sums;
+  for (float& cost : costs) cost /= evidence.count;
+  return Forecast{bound, costs, evidence.farthest, doubtful};
 }
 
 }  // namespace sixhop

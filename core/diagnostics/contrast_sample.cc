@@ -105,8 +105,7 @@ double EstimateMeanDistance(const SearchSpace& space, const Moments* moments, Sc
   while (sums.count() < std::min<uint64_t>(kMaxScoredSlots, space.census.matches)) {
     Slot slots[kBatchSlots];
     float scores[kBatchSlots];
-    const std::span batch(slots, std::min(kBatchSlots, space.census.matches - sums.count()));
-    for (Slot& slot : batch) slot = sampler.Next();
+    const std::span<const Slot> batch = sampler.Next(slots);
     scorer.Prefetch(batch);
     scorer.Score(batch, scores);
     for (const float score : std::span(scores, batch.size())) {

@@ -9,11 +9,12 @@ namespace sixhop {
 namespace {
 
 // A node takes the place of other links. With none in their stead, searches for its vector miss up
-// to twice as much as new queries do, and the nearest hits suffer most. With one for every
-// neighbour they miss a fifth less, since the node's own links are a better choice than a neighbour
-// had. These shares match new queries on text and images, or err towards effort.
+// to twice as much as new queries do. With one for every neighbour they miss a fifth less, since
+// the node's own links are a better choice than a neighbour had. The first share matches new
+// queries on text and images. The second errs towards effort: a stored point's very nearest often
+// have the same source, which makes them easier to find than a new query's, by a third on SIFT.
 constexpr size_t kNeighboursPerDetour = 4;
-constexpr size_t kNeighboursPerDetourForFewHits = 2;
+constexpr size_t kNeighboursPerDetourForFewHits = 8;
 constexpr uint32_t kMaxFewHits = 3;
 
 bool Has(std::span<const Link> links, Slot slot) {

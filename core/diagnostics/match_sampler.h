@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numbers>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "core/hnsw/walker.h"
@@ -26,16 +28,33 @@ class MatchSampler {
     while (std::gcd(stride_, size_) > 1) ++stride_;
   }
 
+  // Fills the beginning of `slots` with the next matches, and returns it. It is shorter than
+  // `slots` only at the end.
+  std::span<Slot> Next(std::span<Slot> slots) {
+    const uint64_t* const words = matches_.slots->words().data();
+    const Slot* const listed = listed_.empty() ? nullptr : listed_.data();
+    const Slot excluded = matches_.excluded;
+    const uint32_t stride = stride_;
+    const uint32_t gap = size_ - stride;
+    uint32_t position = position_;
+    uint32_t left = left_;
+    size_t count = 0;
+    // No branch on whether a slot matches, which no processor could predict.
+    for (; left > 0 && count < slots.size(); --left) {
+      position =
+          std::min(position + stride, position - gap);  // Unsigned: the sum, modulo the size.
+      const Slot slot = slots[count] = listed == nullptr ? position : listed[position];
+      count += words[slot / 64] >> (slot % 64) & static_cast<uint64_t>(slot != excluded);
+    }
+    position_ = position;
+    left_ = left;
+    return slots.first(count);
+  }
+
   // kNoSlot after the last.
   Slot Next() {
-    while (left_ > 0) {
-      --left_;
-      position_ += stride_;
-      position_ -= position_ >= size_ ? size_ : 0;
-      const Slot slot = listed_.empty() ? position_ : listed_[position_];
-      if (matches_.Contains(slot)) return slot;
-    }
-    return kNoSlot;
+    Slot slot = kNoSlot;
+    return Next({&slot, 1}).empty() ? kNoSlot : slot;
   }
 
  private:

@@ -3,9 +3,9 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
+#include "core/base/try_each.h"
 #include "core/search/exact_batch.h"
 
 namespace sixhop {
@@ -17,15 +17,10 @@ constexpr size_t kQueriesPerExactBatch = 64;
 
 absl::Status Workbench::ForEach(size_t count,
                                 const std::function<absl::Status(size_t)>& work) const {
-  std::atomic<bool> failed = false;
-  absl::Status error;
-  threads.ParallelFor(count, 1, [&](size_t i) {
-    if (failed) return;
-    absl::Status status = cancellation.Check();
-    if (status.ok()) status = work(i);
-    if (!status.ok() && !failed.exchange(true)) error = status;
+  return TryEach(threads, count, 1, [&](size_t i) {
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    return work(i);
   });
-  return error;
 }
 
 std::vector<Slot> Workbench::Sample(size_t count, uint64_t seed) const {

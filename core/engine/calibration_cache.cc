@@ -8,7 +8,7 @@ namespace sixhop {
 namespace {
 
 // Raise it, too, when the efforts of the ladder change.
-constexpr uint32_t kLayoutVersion = 2;
+constexpr uint32_t kLayoutVersion = 3;
 // Stands for any age at which nothing is trusted.
 constexpr double kMaxStoredAge = 1'000;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/hash/hash.h"
+#include "core/base/try_each.h"
 #include "core/diagnostics/audit.h"
 #include "core/diagnostics/match_sampler.h"
 
@@ -16,6 +17,8 @@ using std::chrono::milliseconds;
 constexpr double kMaxAge = 0.25;
 // Searches never miss a pending vector, so many of them would flatter the graph.
 constexpr double kMaxPendingShare = 0.05;
+// Walks cross dead nodes until they are swept, so a graph with more is measured again after that.
+constexpr double kMaxDeadShare = 0.05;
 
 constexpr uint32_t kUsualK = 10;
 // The samples of stored points. One before any use is a small part of building the graph.
@@ -47,6 +50,11 @@ bool IsMeasurable(const View& view) {
          MayWalk(view.CensusOf(view.vector_count, /*filtered=*/false), /*k=*/1);
 }
 
+double RemovedSince(const Vintage& vintage, const View& view) {
+  const double growth = static_cast<double>(view.vector_count) - vintage.vector_count;
+  return (static_cast<int64_t>(view.vector_changes - vintage.vector_changes) - growth) / 2;
+}
+
 uint64_t SampleSize(uint64_t vectors, uint32_t k, bool in_use) {
   if (!in_use) return std::clamp(vectors / kVectorsPerUnusedSample, kMinSample, kMaxUnusedSample);
   return std::min<uint64_t>(std::min(kMaxSample, kSampleAtK1 / std::sqrt(k)),
@@ -70,12 +78,19 @@ bool Calibrator::Step(bool settled) {
     Job& job = jobs_[wish.kind];
     job = {std::move(wish)};
   }
-  if (monitor_.tuning.wants_moments()) budget_.Charge([&] { context_.Report(RenewMoments()); });
+  if (const std::optional<std::string> filter = monitor_.moments.wanted()) {
+    budget_.Charge([&] { context_.Report(RenewMoments(*filter)); });
+  }
 
   const std::shared_ptr<const View> view = context_.memory.view();
   settled_ = settled;
   can_work_on_jobs_ = IsMeasurable(*view);
-  if (can_work_on_jobs_ && calibration_.vintage.Age(*view) > kMaxAge) Renew(*view);
+  if (can_work_on_jobs_ &&
+      (calibration_.vintage.Age(*view) > kMaxAge || (provisional_ && settled))) {
+    provisional_ =
+        !settled && RemovedSince(calibration_.vintage, *view) > kMaxDeadShare * view->vector_count;
+    Renew(*view);
+  }
   if (can_work_on_jobs_ && !jobs_.empty()) {
     const auto calibrate = [&] {
       const absl::Status status = Calibrate(settled);
@@ -97,7 +112,7 @@ bool Calibrator::Step(bool settled) {
 }
 
 std::optional<Clock::time_point> Calibrator::NextStep() const {
-  if (monitor_.tuning.wants_moments()) return Clock::now();
+  if (monitor_.moments.wanted()) return Clock::now();
   if (can_work_on_jobs_ && !jobs_.empty()) {
     return settled_ ? Clock::now() : std::max(turn_, Clock::now());
   }
@@ -168,17 +183,18 @@ absl::Status Calibrator::Calibrate(bool settled) {
       questions.push_back(Question::OfStored(whole, slot, wish.k));
   }
   const size_t tasks = (questions.size() + kTaskQueries - 1) / kTaskQueries;
-  std::vector<absl::StatusOr<std::vector<Finding>>> parts(tasks);
-  context_.threads.ParallelFor(tasks, 1, [&](size_t task) {
+  std::vector<std::vector<Finding>> parts(tasks);
+  SIXHOP_RETURN_IF_ERROR(TryEach(context_.threads, tasks, 1, [&](size_t task) -> absl::Status {
     const auto start = [&](size_t t) { return questions.begin() + t * questions.size() / tasks; };
-    parts[task] = Examine(space, wish.k, {start(task), start(task + 1)}, context_.stopping);
-  });
-  for (const auto& part : parts) SIXHOP_RETURN_IF_ERROR(part.status());
+    SIXHOP_ASSIGN_OR_RETURN(
+        parts[task], Examine(space, wish.k, {start(task), start(task + 1)}, context_.stopping));
+    return absl::OkStatus();
+  }));
 
-  for (const auto& part : parts) {
-    for (const Finding& finding : *part) {
-      if (!finding.misses) continue;
-      measured.curve.stored.Add(*finding.misses, finding.kth_distance);
+  for (const std::vector<Finding>& part : parts) {
+    for (const Finding& finding : part) {
+      if (!finding.climb) continue;
+      measured.curve.stored.Add(*finding.climb);
       measured.curve.stored_doubtful += static_cast<uint32_t>(finding.doubtful);
     }
   }
@@ -242,8 +258,8 @@ absl::Status Calibrator::Audit(std::span<SampledSearch> searches) {
   const SearchKind kind = SearchKind::Of(k, space.census);
   bool learned = false;
   for (const Finding& finding : findings) {
-    if (!finding.misses) continue;
-    calibration_.kinds[kind].curve.AddLive(*finding.misses, finding.kth_distance);
+    if (!finding.climb) continue;
+    calibration_.kinds[kind].curve.AddLive(*finding.climb);
     learned = true;
   }
   if (learned) Publish(kind);
@@ -254,12 +270,16 @@ absl::Status Calibrator::Audit(std::span<SampledSearch> searches) {
   return absl::OkStatus();
 }
 
-absl::Status Calibrator::RenewMoments() {
-  const std::shared_ptr<const View> view = context_.memory.view();
-  const absl::StatusOr<Moments> moments = SampleMoments(
-      view->SpaceOf({view->searchable.get()}, view->vector_count, /*filtered=*/false));
-  monitor_.tuning.PublishMoments(moments.ok() ? std::make_shared<Moments>(*moments) : nullptr,
-                                 Vintage::Of(*view));
+absl::Status Calibrator::RenewMoments(std::string_view filter) {
+  const absl::StatusOr<VectorSelection> selection =
+      selecting_.SelectVectors(filter, /*with_payloads=*/false, context_.stopping);
+  const absl::StatusOr<Moments> moments =
+      selection.ok() ? SampleMoments(selection->space()) : selection.status();
+  if (moments.ok()) {
+    monitor_.moments.Publish(selection->view(), filter, std::make_shared<Moments>(*moments));
+  } else {
+    monitor_.moments.Publish(*context_.memory.view(), filter, nullptr);
+  }
   return moments.status();
 }
 

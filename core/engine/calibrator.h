@@ -46,7 +46,7 @@ class Calibrator {
   void AuditInbox();
   // The searches have one filter and one k.
   absl::Status Audit(std::span<SampledSearch> searches);
-  absl::Status RenewMoments();
+  absl::Status RenewMoments(std::string_view filter);
   void Publish(SearchKind kind);
 
   const ShardContext& context_;
@@ -58,6 +58,7 @@ class Calibrator {
   std::map<SearchKind, Job> jobs_;
   bool can_work_on_jobs_ = false;  // As of the last step.
   bool settled_ = false;           // Likewise.
+  bool provisional_ = false;       // The graph that is measured may hold many dead nodes.
   Clock::time_point turn_;
   std::optional<size_t> inbox_room_;  // Set while the inbox waits to be opened.
 

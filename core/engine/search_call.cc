@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/try_each.h"
 #include "core/diagnostics/contrast.h"
 #include "core/diagnostics/hole.h"
 #include "core/engine/reader.h"
@@ -79,8 +80,10 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
   }
   const Census census = selection_.space().census;
   advice_ = AdviceFor(shard, view(), census, options_);
-  if (options_.diagnostics && !options_.exact && !census.filtered && !census.dot) {
-    moments_ = shard.monitor().tuning.MomentsOf(view());
+  if (options_.diagnostics && !options_.exact && !census.dot &&
+      options_.filter.size() <= Tuning::kMaxFilterBytes) {
+    moments_ = shard.monitor().moments.Find(view(), census.filtered ? options_.filter : "",
+                                            census.matches);
   }
   return absl::OkStatus();
 }
@@ -131,22 +134,16 @@ absl::StatusOr<std::vector<SearchResult>> SearchCall::SearchBatch(std::span<cons
       options_.exact && !options_.diagnostics && results.size() >= kMinExactBatchQueries;
   const size_t group =
       together ? std::min(kExactBatchQueries, (results.size() - 1) / threads.size() + 1) : 1;
-  const auto answer = [&](size_t first) -> absl::Status {
+  const auto answer = [&](size_t i) -> absl::Status {
+    const size_t first = i * group;
     const size_t count = std::min(group, results.size() - first);
     const std::span<const float> part = queries.subspan(first * dimension, count * dimension);
     if (together) return SearchTogether(part, std::span(results).subspan(first, count));
     SIXHOP_ASSIGN_OR_RETURN(results[first], Search(part));
     return absl::OkStatus();
   };
-  std::atomic<bool> failed = false;
-  absl::Status error;
-  threads.ParallelFor((results.size() + group - 1) / group, together ? 1 : kQueriesPerTask,
-                      [&](size_t i) {
-                        if (failed) return;
-                        const absl::Status status = answer(i * group);
-                        if (!status.ok() && !failed.exchange(true)) error = status;
-                      });
-  SIXHOP_RETURN_IF_ERROR(error);
+  const size_t groups = (results.size() + group - 1) / group;
+  SIXHOP_RETURN_IF_ERROR(TryEach(threads, groups, together ? 1 : kQueriesPerTask, answer));
   return results;
 }
 

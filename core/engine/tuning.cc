@@ -8,14 +8,11 @@
 namespace sixhop {
 namespace {
 
-// Each class of filters passes half as much as the one before. One bound is where leaps begin.
+// Each class of filters passes half as much as the one before.
 constexpr double kFirstClassShare = 0.6;
 constexpr uint8_t kShareClasses = 7;
 // Past this age, a measurement may only raise the cautious effort.
 constexpr double kMaxTrustedAge = 0.5;
-constexpr double kMaxMomentsAge = 0.02;
-// A smaller collection is its own sample.
-constexpr uint64_t kMinMomentsVectors = 256;
 // How many hits lie within a max_distance is unknown, so such a search goes by this k.
 constexpr uint32_t kRangeK = 10;
 
@@ -30,6 +27,7 @@ SearchKind SearchKind::Of(uint32_t k, const Census& census) {
          census.matches << (kind.share_class - 1) < kFirstClassShare * census.vectors) {
     ++kind.share_class;
   }
+  if (Gleans(census, k)) kind.share_class += kShareClasses;
   return kind;
 }
 
@@ -61,24 +59,14 @@ Advice Tuning::Advise(const View& view, const Census& census, const SearchOption
   if (wishes) on_wish_();
 
   if (!entry.forecast) return {CautiousLevel(target)};
-  const EffortLevel level = LevelFor(entry.forecast->misses, target);
-  const EffortLevel cautious = {std::max(level.scale, CautiousLevel(target).scale)};
+  const EffortLevel level = LevelFor(entry.forecast->misses, entry.forecast->costs, target);
+  const EffortLevel cautious = {.scale = std::max(level.scale, CautiousLevel(target).scale)};
   if (options.max_distance || entry.forecast->doubtful ||
       entry.vintage.Age(view) > kMaxTrustedAge) {
     return {cautious};
   }
   // Under dot, a distance tells more of the query's length than of its hardness.
   return {level, census.dot ? kInfinity : entry.forecast->farthest, cautious};
-}
-
-std::shared_ptr<const Moments> Tuning::MomentsOf(const View& view) {
-  if (view.vector_count < kMinMomentsVectors) return nullptr;
-  std::unique_lock lock(mutex_);
-  if (moments_vintage_.Age(view) <= kMaxMomentsAge) return moments_;
-  const bool wanted = std::exchange(wants_moments_, true);
-  lock.unlock();
-  if (!wanted) on_moments_wanted_();
-  return nullptr;
 }
 
 std::vector<Tuning::Wish> Tuning::TakeWishes() {
@@ -99,18 +87,6 @@ void Tuning::Publish(SearchKind kind, const std::optional<Forecast>& forecast,
 void Tuning::Reopen(SearchKind kind) {
   const std::lock_guard lock(mutex_);
   entries_[kind].wished = false;
-}
-
-bool Tuning::wants_moments() const {
-  const std::lock_guard lock(mutex_);
-  return wants_moments_;
-}
-
-void Tuning::PublishMoments(std::shared_ptr<const Moments> moments, const Vintage& vintage) {
-  const std::lock_guard lock(mutex_);
-  moments_.swap(moments);
-  moments_vintage_ = vintage;
-  wants_moments_ = false;
 }
 
 }  // namespace sixhop

@@ -3,19 +3,18 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/diagnostics/calibration.h"
-#include "core/diagnostics/contrast_sample.h"
 #include "core/engine/view.h"
 
 namespace sixhop {
 
-// Searches that are measured together, because their k and their share of matches are alike.
+// Searches that are measured together, because their k, their share of matches and their route are
+// alike.
 struct SearchKind {
   static SearchKind Of(uint32_t k, const Census& census);
 
@@ -60,14 +59,11 @@ class Tuning {
     std::string filter;
   };
 
-  // The callbacks say that there is a new wish, and that moments are wanted.
-  Tuning(std::function<void()> on_wish, std::function<void()> on_moments_wanted)
-      : on_wish_(std::move(on_wish)), on_moments_wanted_(std::move(on_moments_wanted)) {}
+  // The callback says that there is a new wish.
+  explicit Tuning(std::function<void()> on_wish) : on_wish_(std::move(on_wish)) {}
 
   // For searches. The options have neither ef nor exact.
   Advice Advise(const View& view, const Census& census, const SearchOptions& options);
-  // Null if none describe the view.
-  std::shared_ptr<const Moments> MomentsOf(const View& view);
 
   // For the calibrator.
   std::vector<Wish> TakeWishes();
@@ -76,8 +72,6 @@ class Tuning {
                bool complete);
   // Lets the next search of this kind wish again.
   void Reopen(SearchKind kind);
-  bool wants_moments() const;
-  void PublishMoments(std::shared_ptr<const Moments> moments, const Vintage& vintage);
 
  private:
   struct Entry {
@@ -87,14 +81,10 @@ class Tuning {
   };
 
   const std::function<void()> on_wish_;
-  const std::function<void()> on_moments_wanted_;
 
   mutable std::mutex mutex_;  // Guards the members below.
   std::map<SearchKind, Entry> entries_;
   std::vector<Wish> wishes_;
-  std::shared_ptr<const Moments> moments_;
-  Vintage moments_vintage_;
-  bool wants_moments_ = false;
 };
 
 }  // namespace sixhop

@@ -122,7 +122,7 @@ void Linker::Relink(Slot node) {
 void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, uint32_t ef) {
   const Effort effort = {.k = std::min(ef, graph_.m() / 2), .ef = ef, .capacity = ef};
   work->scorer.AimAtStored(vectors_, slot);
-  while (true) {
+  do {
     work->walker.Start(graph_, entry, graph_.size(), work->scorer);
     work->walker.DescendTo(top_layer, ef / kEfPerDescentEf, kDescentMargin);
     for (int layer = top_layer; layer >= 0; --layer) {
@@ -138,9 +138,7 @@ void Linker::FindNeighbours(Work& work, Slot slot, Slot entry, int top_layer, ui
       work->found_self = found.size() < pool.size();
       work->AddExits(found, slot);
     }
-    if (!work->walker.NeedsRefining()) return;
-    work->scorer.Refine();
-  }
+  } while (work->walker.RefineIfCoarse());
 }
 
 void Linker::Connect(Work& work, Slot node, int top_layer) {

@@ -36,12 +36,6 @@ class Visited {
 
   // Appends the targets that were not met before to the log.
   void AddNew(LinkList links) {
-    AddNew(links, [](size_t) { return ~uint64_t{0}; });
-  }
-
-  // The same for some of the targets: slot s, if `wanted(s / 64)` has bit s % 64.
-  template <class Wanted>
-  void AddNew(LinkList links, Wanted wanted) {
     MakeRoom();
     uint64_t* const words = words_.data();
     Slot* out = log_.data() + size_;
@@ -55,19 +49,12 @@ class Visited {
       }
       // No branch on whether it is new, which no processor could predict.
       const uint64_t word = words[slot / 64];
-      const uint64_t marked = word | (wanted(slot / 64) & uint64_t{1} << (slot % 64));
+      const uint64_t marked = word | uint64_t{1} << (slot % 64);
       words[slot / 64] = marked;
       *out = slot;
       out += static_cast<size_t>(marked != word);
     }
     size_ = out - log_.data();
-  }
-
-  // Moves the log's slots from `begin` on for which `first` holds ahead of the others, and returns
-  // where the others begin.
-  template <class First>
-  size_t Partition(size_t begin, First first) {
-    return std::partition(log_.begin() + begin, log_.begin() + size_, first) - log_.begin();
   }
 
   size_t size() const { return size_; }

@@ -44,12 +44,13 @@ void Walker::DescendTo(int layer, uint32_t ef, float margin) {
 
 bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
   effort_ = effort;
+  remembering_ = effort.remember || effort.patience > 0;
   matches_ = matches;
   kth_ = reach_ = effort.ceiling;
   new_kth_ = effort.ceiling < kInfinity ? pool_.slot(0) : kNoSlot;
   pool_.Restart(effort.capacity, effort.breadth);
   visited_.Reset(limit_);
-  screening_ = prefilter_ != nullptr && layer == 0 && !effort.leap && !scorer_->refined();
+  screening_ = prefilter_ != nullptr && layer == 0 && !effort.remember && !scorer_->refined();
   expanded_.clear();
   passed_over_.clear();
   gain_hops_.clear();
@@ -66,9 +67,22 @@ bool Walker::Walk(int layer, const Effort& effort, const Matches* matches) {
     for (const Slot start : graph_->starts()) visited_.Add(start);
     ConsiderMet(seeds, visited_.size());
   }
+  return Finish(layer);
+}
+
+bool Walker::Resume(const Effort& effort) {
+  effort_.ef = std::min(effort_.ef, effort.ef);
+  effort_.margin = effort.margin;
+  effort_.max_scores = effort.max_scores;
+  Trim();
+  return Finish(0);
+}
+
+bool Walker::Finish(int layer) {
   do {
-    if (!(effort.leap ? Leap() : Step(layer))) return false;
-  } while ((effort.hole != nullptr && Detour()) || (effort.patience > 0 && (Extend() || Widen())));
+    if (!Step(layer)) return false;
+  } while ((effort_.hole != nullptr && Detour()) ||
+           (effort_.patience > 0 && (Extend() || Widen())));
   return true;
 }
 
@@ -91,7 +105,7 @@ bool Walker::Extend() {
   const size_t added = std::min({static_cast<size_t>(wanted) - hops_[0] + pool_.size() / 4 + 1,
                                  effort_.capacity - pool_.size(), passed_over_.size()});
   const auto best = passed_over_.end() - added;
-  std::ranges::nth_element(passed_over_, best, std::greater(), &std::pair<float, Slot>::first);
+  std::ranges::nth_element(passed_over_, best, std::greater(), &Scored::score);
   for (const auto& [score, slot] : std::span(best, added)) pool_.Insert(score, slot);
   passed_over_.erase(best, passed_over_.end());
   effort_.ef = pool_.size();
@@ -107,9 +121,9 @@ bool Walker::Widen() {
   effort_.widen = false;
   effort_.margin *= kGroupMarginFactor;
   reach_ = kth_ + kGroupMarginFactor * margin;
-  std::erase_if(passed_over_, [&](const std::pair<float, Slot>& entry) {
-    if (entry.first <= reach_) pool_.Insert(entry.first, entry.second);
-    return entry.first <= reach_;
+  std::erase_if(passed_over_, [&](Scored node) {
+    if (node.score <= reach_) pool_.Insert(node.score, node.slot);
+    return node.score <= reach_;
   });
   Trim();
   return true;
@@ -118,7 +132,7 @@ bool Walker::Widen() {
 inline void Walker::Expand(int layer) {
   ++hops_[layer];
   const float score = pool_.score(pool_.next());
-  const Slot node = expanded_.emplace_back(score, pool_.Expand()).second;
+  const Slot node = expanded_.emplace_back(score, pool_.Expand()).slot;
   screening_ ? prefilter_->Prefetch(node) : graph_->links(node, layer).Prefetch();
 }
 
@@ -142,7 +156,13 @@ bool Walker::Step(int layer) {
   // round before that is scored.
   size_t fetched = expanded_.size();
   while (pool_.has_next() || fetched < expanded_.size() || scored < visited_.size()) {
-    if (scored > effort_.max_scores) return false;
+    if (scored > effort_.max_scores) [[unlikely]] {
+      for (const auto& [score, node] : std::span(expanded_).subspan(fetched)) {
+        Fetch(layer, score, node);
+      }
+      ConsiderMet(scored, visited_.size());
+      return false;
+    }
     const uint32_t base_hops = layer == 0 ? hops_[0] : 0;
     const bool overlap = base_hops >= kHopsBeforeOverlap;
     const size_t awaited = expanded_.size();
@@ -150,36 +170,11 @@ bool Walker::Step(int layer) {
     if (pool_.has_next() && base_hops >= kHopsBeforePairs) Expand(layer);
     const size_t arriving = visited_.size();
     for (const size_t end = overlap ? awaited : expanded_.size(); fetched < end; ++fetched) {
-      Fetch(layer, expanded_[fetched].first, expanded_[fetched].second);
+      Fetch(layer, expanded_[fetched].score, expanded_[fetched].slot);
     }
     const size_t ready = overlap ? arriving : visited_.size();
     ConsiderMet(scored, ready);
     scored = ready;
-  }
-  return true;
-}
-
-bool Walker::Leap() {
-  const auto likely = [&](size_t word) { return matches_->Likely(*graph_, word); };
-  const auto is_bridge = [&](Slot slot) { return (likely(slot / 64) >> (slot % 64) & 1) == 0; };
-  // While one hop's bridges are on their way from memory, the matches of the hop before are scored.
-  size_t scored = visited_.size();
-  while (pool_.has_next() || scored < visited_.size()) {
-    if (scored > effort_.max_scores) return false;
-    const size_t bridges = visited_.size();
-    if (pool_.has_next()) {
-      ++hops_[0];
-      visited_.AddNew(graph_->links(pool_.Expand(), 0));
-    }
-    const size_t found = visited_.Partition(bridges, is_bridge);
-    for (const Slot bridge : visited_.between(bridges, found)) graph_->links(bridge, 0).Prefetch();
-    ConsiderMet(scored, bridges);
-    for (size_t i = bridges; i < found; ++i) {
-      visited_.AddNew(graph_->links(visited_.between(i, found).front(), 0), likely);
-    }
-    scorer_->Prefetch(visited_.between(found, visited_.size()));
-    if (pool_.has_next()) graph_->links(pool_.slot(pool_.next()), 0).Prefetch();
-    scored = found;
   }
   return true;
 }
@@ -193,7 +188,7 @@ inline void Walker::Consider(std::span<const Slot> slots) {
     near[near_count] = i;
     near_count += static_cast<size_t>(scores[i] < threshold_);
   }
-  if (effort_.patience > 0) {
+  if (remembering_) {
     size_t count = passed_over_.size();
     passed_over_.resize(count + slots.size());
     for (size_t i = 0; i < slots.size(); ++i) {
@@ -241,20 +236,24 @@ inline void Walker::Trim() {
                                    effort_.error_share * scorer_->Error(kth_, node));
   }
   size_t size = pool_.size();
-  if (effort_.patience == 0 && size >= effort_.ef && pool_.score(effort_.ef - 1) > reach_) {
+  if (!remembering_ && size >= effort_.ef && pool_.score(effort_.ef - 1) > reach_) {
     size = effort_.ef;
   }
   for (; size > effort_.ef && pool_.score(size - 1) > reach_; --size) {
-    if (effort_.patience > 0)
-      passed_over_.emplace_back(pool_.score(size - 1), pool_.slot(size - 1));
+    if (remembering_) passed_over_.emplace_back(pool_.score(size - 1), pool_.slot(size - 1));
   }
   pool_.Truncate(size);
   const float last = pool_.score(pool_.size() - 1);
   threshold_ = pool_.size() < effort_.ef ? kInfinity : pool_.full() ? last : std::max(last, reach_);
 }
 
-bool Walker::NeedsRefining() const {
-  if (scorer_->refined()) return false;
+bool Walker::RefineIfCoarse() {
+  if (scorer_->refined() || !IsCoarse()) return false;
+  scorer_->Refine();
+  return true;
+}
+
+bool Walker::IsCoarse() const {
   const size_t last = pool_.size() - 1;
   const float frontier = pool_.score(last);
   const Slot slot = pool_.slot(last);

@@ -42,6 +42,11 @@ struct Matches {
   }
 };
 
+struct Scored {
+  float score;
+  Slot slot;
+};
+
 // Lets a walk see the base layer as if one node had never been added.
 struct Hole {
   Slot node = kNoSlot;
@@ -67,8 +72,8 @@ struct Effort {
   bool widen = false;
   // The most nodes within reach that the pool holds. At least ef.
   uint32_t capacity = 1;
-  // Scores matches alone, and leaps over each other neighbour to the matches among its own.
-  bool leap = false;
+  // Scores every node that it meets, with no prefilter, and keeps the scores of all.
+  bool remember = false;
   // Sets out from the graph's starts as well.
   bool from_starts = false;
   // For the upper layers.
@@ -106,28 +111,35 @@ class Walker {
   // Searches one layer, from the nodes that the layer before has left in the pool. Without
   // `matches`, every node is one. Returns false if it gave up.
   bool Walk(int layer, const Effort& effort, const Matches* matches = nullptr);
+  // Goes on with a walk of the base layer that gave up, or has ended. Of the effort, only a lower
+  // ef, the margin and max_scores count.
+  bool Resume(const Effort& effort);
   // Walks every layer from the entry's down to the one above `layer`. A margin lets it look past
   // a cluster that is not the query's, where all nodes are about as far.
   void DescendTo(int layer, uint32_t ef, float margin);
 
-  // Whether the last walk's scores were too coarse for its neighbourhood. If so, refine the scorer
-  // and start again.
-  bool NeedsRefining() const;
+  // Refines the scorer if the last walk's scores were too coarse for its neighbourhood. Returns
+  // whether it did, and the search must start again.
+  bool RefineIfCoarse();
   // Whether the pool reaches as far as the last walk's k-th match, or its ceiling.
   bool CoversMatches() const;
   // Whether the last walk found more nodes within its margin than the pool holds.
   bool saturated() const { return effort_.margin > 0 && pool_.full(); }
   // The nodes that the last walk met.
   std::span<const Slot> met() const { return visited_.between(0, visited_.size()); }
+  // For going on from the last walk.
+  Visited& visited() { return visited_; }
+  // If the last walk remembered them, the nodes that it scored and the pool does not hold.
+  std::span<const Scored> passed_over() const { return passed_over_; }
 
   const Pool& pool() const { return pool_; }
   // The nodes expanded in each layer since Start.
   std::span<const uint32_t> hops() const { return {hops_, static_cast<size_t>(top_layer_) + 1}; }
 
  private:
-  // Both expand nodes until the pool is spent, and return false if they gave up.
+  // Both return false if they gave up. A step expands nodes until the pool is spent.
+  bool Finish(int layer);
   bool Step(int layer);
-  bool Leap();
   // Follows the hole's detours from the expanded nodes. Returns whether it met new nodes.
   bool Detour();
   // Raises ef and refills the pool, if the walk has not been patient enough.
@@ -145,11 +157,13 @@ class Walker {
   void CountMatches(float score, Slot node);
   // Renews the reach, drops the nodes beyond it and ef, and renews the threshold.
   void Trim();
+  bool IsCoarse() const;
 
   const Graph* graph_ = nullptr;
   Scorer* scorer_ = nullptr;
   Prefilter* prefilter_ = nullptr;
-  bool screening_ = false;  // In this walk.
+  bool screening_ = false;    // In this walk.
+  bool remembering_ = false;  // Likewise.
   const Matches* matches_ = nullptr;
   size_t limit_ = 0;
   int top_layer_ = 0;
@@ -158,8 +172,8 @@ class Walker {
   Pool pool_;
   Pool best_matches_;
   Visited visited_;
-  std::vector<std::pair<float, Slot>> passed_over_;  // By a patient walk, for Extend.
-  std::vector<std::pair<float, Slot>> expanded_;
+  std::vector<Scored> passed_over_;
+  std::vector<Scored> expanded_;
   std::vector<uint32_t> gain_hops_;  // When the k best matches changed.
   float kth_ = kInfinity;
   Slot new_kth_ = kNoSlot;  // Its node, until the reach has followed.

@@ -31,9 +31,11 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
 
   bool answered = false;
   if (route.plan == Plan::kWalk || route.plan == Plan::kFilteredWalk) {
-    const Route walk = route.probe ? Probe(space, route.effort, options, k) : route;
-    answered = walk.plan != Plan::kScan && Walk(space, walk.effort, k, max_distance, route.probe);
-    if (options.diagnostics) diagnostics.hops.assign(walker_.hops().begin(), walker_.hops().end());
+    answered = Walk({space, options, k}, route);
+    if (options.diagnostics) {
+      diagnostics.hops.assign(walker_.hops().begin(), walker_.hops().end());
+      diagnostics.hops[0] += gleaning_hops_;
+    }
     if (!answered) diagnostics.plan = Plan::kWalkThenScan;
   }
   if (!answered) {
@@ -53,47 +55,59 @@ absl::StatusOr<std::span<const Neighbour>> Searcher::Search(
   return nearest;
 }
 
-bool Searcher::WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
-                          bool from_the_top) {
+bool Searcher::WalkFinely(const Request& request, Route& route, const Matches* matches) {
+  const SearchSpace& space = request.space;
   const bool screened = space.edge_sketches != nullptr && space.edge_sketches->Fit(space.vectors);
   if (screened) prefilter_.Aim(*space.edge_sketches, space.vectors.codebook(), scorer_.query());
-  while (true) {
-    if (from_the_top) {
-      walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_,
-                    screened ? &prefilter_ : nullptr);
-      walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
+  Effort& effort = route.effort;
+  do {
+    effort.ceiling = scorer_.ScoreOf(request.options.max_distance.value_or(kInfinity));
+    walker_.Start(space.graph, space.graph.entry(), space.matches.slots->size(), scorer_,
+                  screened ? &prefilter_ : nullptr);
+    walker_.DescendTo(0, effort.upper_ef, effort.upper_margin);
+    bool ended = walker_.Walk(0, effort, matches);
+    if (!ended && route.probe) {
+      route = Replan(request);
+      ended = route.plan != Plan::kScan && walker_.Resume(effort);
     }
-    if (!walker_.Walk(0, effort, matches)) return false;
-    if (!walker_.NeedsRefining()) return true;
-    scorer_.Refine();
-    from_the_top = true;
-  }
+    if (!ended) return false;
+  } while (walker_.RefineIfCoarse());
+  return true;
 }
 
-Route Searcher::Probe(const SearchSpace& space, const Effort& effort, const SearchOptions& options,
-                      uint32_t k) {
-  WalkFinely(space, effort, nullptr, /*from_the_top=*/true);
+Route Searcher::Replan(const Request& request) const {
   const std::span<const Slot> met = walker_.met();
-  Census census = space.census;
-  census.local_share =
-      std::ranges::count_if(met, [&](Slot slot) { return space.matches.Contains(slot); }) /
-      static_cast<double>(met.size());
-  return PlanSearch(census, options, k);
+  const double matching =
+      std::ranges::count_if(met, [&](Slot slot) { return request.space.matches.Contains(slot); });
+  Census census = request.space.census;
+  // With a standard error added, chance alone seldom leads to a scan.
+  census.local_share = std::min(1.0, (matching + std::sqrt(matching + 1)) / met.size());
+  return PlanSearch(census, request.options, request.k);
 }
 
-bool Searcher::Walk(const SearchSpace& space, Effort effort, uint32_t k, float max_distance,
-                    bool probed) {
+bool Searcher::Walk(const Request& request, Route route) {
+  const SearchSpace& space = request.space;
+  const uint32_t k = request.k;
   const Graph& graph = space.graph;
+  gleaning_hops_ = 0;
   // Where every slot is a match, the walk need not look any of them up.
   const bool all_match = space.census.matches == space.matches.slots->size();
-  const Matches* matches = all_match ? nullptr : &space.matches;
-  effort.ceiling = scorer_.ScoreOf(max_distance);
-  if (!WalkFinely(space, effort, matches, /*from_the_top=*/!probed)) return false;
+  const Matches* matches = all_match || route.gleaning ? nullptr : &space.matches;
+  if (!WalkFinely(request, route, matches)) return false;
   if (matches != nullptr && !walker_.CoversMatches()) return false;
   if (walker_.saturated() && ScanIsAffordable(space.census, walker_.met().size())) return false;
+  if (route.gleaning) {
+    // Gleaning does not seek far, and by now the walk has met enough nodes to tell if it must.
+    route = Replan(request);
+    if (route.plan == Plan::kScan) return false;
+    const bool gleaned = gleaner_.Glean(walker_, graph, scorer_, space.matches, *route.gleaning);
+    gleaning_hops_ = gleaner_.hops();
+    if (!gleaned) return false;
+  }
 
+  const float max_distance = request.options.max_distance.value_or(kInfinity);
   shortlist_.Start(scorer_, space.points, k, max_distance);
-  const Pool& pool = walker_.pool();
+  const Pool& pool = route.gleaning ? gleaner_.pool() : walker_.pool();
   for (size_t i = 0; i < pool.size(); ++i) {
     space.matches.ForEachAt(graph, pool.slot(i), k,
                             [&](Slot slot) { shortlist_.Offer(pool.score(i), slot); });

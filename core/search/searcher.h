@@ -39,15 +39,20 @@ class Searcher {
   double distance_sum() const { return shortlist_.distance_sum(); }
 
  private:
-  // Walks to the query's neighbourhood, and plans by the matches there.
-  Route Probe(const SearchSpace& space, const Effort& effort, const SearchOptions& options,
-              uint32_t k);
-  // Goes on from the probe, if there was one. Returns false if the walk gave up, or its answer
-  // cannot be trusted.
-  bool Walk(const SearchSpace& space, Effort effort, uint32_t k, float max_distance, bool probed);
-  // Walks the base layer, and again with the originals if the codes were too coarse.
-  bool WalkFinely(const SearchSpace& space, const Effort& effort, const Matches* matches,
-                  bool from_the_top);
+  // One search's request, for its walk.
+  struct Request {
+    const SearchSpace& space;
+    const SearchOptions& options;
+    uint32_t k;
+  };
+
+  // Fills the shortlist. Returns false if the walk gave up, or its answer cannot be trusted.
+  bool Walk(const Request& request, Route route);
+  // Walks the base layer, and again with the originals if the codes were too coarse. After a probe,
+  // `route` is the new plan. Returns false if it gave up.
+  bool WalkFinely(const Request& request, Route& route, const Matches* matches);
+  // Plans again, by the matches among the nodes that the walk has met.
+  Route Replan(const Request& request) const;
   // The slots among these 64 whose sketches say that they may be near.
   uint64_t ScreenWord(const VectorTable& vectors, size_t word, uint64_t slots);
   absl::Status ScanMatches(const SearchSpace& space, bool exact, const Cancellation& cancellation);
@@ -57,6 +62,8 @@ class Searcher {
   EdgePrefilter prefilter_;
   uint64_t scanned_sketches_ = 0;
   Walker walker_;
+  Gleaner gleaner_;
+  uint32_t gleaning_hops_ = 0;  // In the last walk.
   Shortlist shortlist_;
   std::vector<Slot> slots_;
 };

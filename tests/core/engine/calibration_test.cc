@@ -79,21 +79,24 @@ TEST(AuditBudgetTest, RestsInProportionToTheWorkAndSpacesThoseWhoWait) {
 // many at each rung above.
 class CurveTest : public testing::Test {
  protected:
-  Misses Draw(double hard) {
+  Climb Draw(double hard) {
     const double luck = random_.Below(1 << 30) / static_cast<double>(1 << 30);
-    Misses misses;
-    for (size_t r = 0; r < kRungs; ++r) misses[r] = luck < hard / (1 << r) ? 1 : 0;
-    return misses;
+    Climb climb = {.kth_distance = 1};
+    for (size_t r = 0; r < kRungs; ++r) {
+      climb.misses[r] = luck < hard / (1 << r) ? 1 : 0;
+      climb.costs[r] = hard * (1 << r);
+    }
+    return climb;
   }
   void AddStored(int count, double hard) {
-    while (count-- > 0) curve_.stored.Add(Draw(hard), 1);
+    while (count-- > 0) curve_.stored.Add(Draw(hard));
   }
   void AddLive(int count, double hard) {
-    while (count-- > 0) curve_.AddLive(Draw(hard), 1);
+    while (count-- > 0) curve_.AddLive(Draw(hard));
   }
   // The scale for a recall of 0.95, over the least that such queries need.
   double Surplus(double hard) const {
-    return LevelFor(curve_.Predict().value_or(Forecast()).misses, 0.95F).scale /
+    return LevelFor(curve_.Predict().value_or(Forecast()).misses, {}, 0.95F).scale /
            (EffortLevel::kMinScale * hard / 0.05);
   }
 
@@ -104,9 +107,9 @@ class CurveTest : public testing::Test {
 TEST(LevelTest, InterpolatesAndEndsInAScan) {
   Misses misses;
   for (size_t r = 0; r < kRungs; ++r) misses[r] = 0.4F / (1 << r);
-  EXPECT_EQ(LevelFor(misses, 0.5F).scale, EffortLevel::kMinScale);
-  EXPECT_NEAR(LevelFor(misses, 0.96F).scale, 10.25 * EffortLevel::kMinScale, 0.015);
-  EXPECT_GT(LevelFor(misses, 0.9999F).scale, EffortLevel::kMaxScale);
+  EXPECT_EQ(LevelFor(misses, {}, 0.5F).scale, EffortLevel::kMinScale);
+  EXPECT_NEAR(LevelFor(misses, {}, 0.96F).scale, 10.25 * EffortLevel::kMinScale, 0.015);
+  EXPECT_GT(LevelFor(misses, {}, 0.9999F).scale, EffortLevel::kMaxScale);
   EXPECT_EQ(CautiousLevel(0.5F).scale, 1);
   EXPECT_GT(CautiousLevel(0.99F).scale, 2);
   EXPECT_GT(CautiousLevel(1).scale, EffortLevel::kMaxScale);
@@ -130,6 +133,14 @@ TEST_F(CurveTest, FollowsHarderTrafficAtOnceAndReturnsAfterIt) {
   EXPECT_GT(Surplus(0.2), 3) << "a short lull";
   AddLive(1'000, 0.2);
   EXPECT_LT(Surplus(0.2), 1.3);
+}
+
+TEST_F(CurveTest, TheCostIsThatOfTheLatestTrafficAtItsLevel) {
+  AddStored(2'000, 0.2);
+  AddLive(1'000, 1.6);
+  const Forecast forecast = curve_.Predict().value_or(Forecast());
+  const EffortLevel level = LevelFor(forecast.misses, forecast.costs, 0.95F);
+  EXPECT_NEAR(level.cost / (1.6 * level.scale / EffortLevel::kMinScale), 1, 0.1);
 }
 
 TEST_F(CurveTest, TrivialTrafficKeepsMostOfTheEffort) {

@@ -89,7 +89,7 @@ TEST_F(RecallTest, FollowsTheDataAsItChanges) {
   Fill(Hard(kPoints), kPoints);
   docs_.Remove(IdRange(0, kPoints));
   docs_.WaitIndexed();
-  const Tally hard = Measure(Hard(kQueries));
+  const Tally hard = Measure(Hard(4 * kQueries));
   EXPECT_GE(hard.recall, 0.9 - kNoise);
   EXPECT_GT(hard.distance_count, 3 * easy.distance_count);
 }

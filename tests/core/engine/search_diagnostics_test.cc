@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/engine/shard.h"
 #include "tests/core/engine/engine_fixture.h"
 
 namespace sixhop::test {
@@ -51,6 +52,38 @@ TEST_F(SearchDiagnosticsTest, ContrastIsSampledOverTheMatchesOrExact) {
       }
     }
   }
+}
+
+TEST_F(SearchDiagnosticsTest, AFilterInSteadyUseKeepsMomentsUntilItsMatchesChange) {
+  Rows rows = Queries(1'000);
+  for (size_t i = 1; i < rows.size(); i += 2) rows[i] = Scaled(rows[i], 1.1F);
+  CheckedCollection docs(engine_, {"steady", kDimension});
+  docs.Put(MakePoints(rows, 0, [](size_t i) { return Field("t", i % 2); }));
+  const std::string filter = Field("t", 0);
+  const SearchOptions options = {.filter = filter, .diagnostics = true};
+  const Collection collection = docs.handle();
+  const auto has_moments = [&] {
+    Shard& shard = collection.shard();
+    return shard.monitor().moments.Find(*shard.memory().view(), filter, 500) != nullptr;
+  };
+  const std::vector<float> query = Queries(1)[0];
+  docs.Search(query, options);
+  docs.WaitIndexed();
+  EXPECT_FALSE(has_moments());
+  for (size_t i = 0; i < MomentsCache::kSearchesPerFilterSample; ++i) {
+    Must(collection.Search(query, options));
+  }
+  for (const Cancellation patience = Patience(); !has_moments(); docs.WaitIndexed()) {
+    Must(patience.Check());
+  }
+  const SearchResult result = docs.Search(query, options);
+  EXPECT_NEAR(result.diagnostics.relative_contrast.value_or(0) * result.hits.back().distance /
+                  MeanDistance(Metric::kL2, query, rows, 2),
+              1, 0.01);
+
+  rows.resize(100);
+  docs.Put(MakePoints(rows, 0, [](size_t i) { return Field("t", 1 - i % 2); }));
+  EXPECT_FALSE(has_moments());
 }
 
 TEST_F(SearchDiagnosticsTest, IntrinsicDimensionIsThatOfTheData) {

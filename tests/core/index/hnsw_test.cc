@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/hnsw/gleaner.h"
 #include "core/hnsw/linker.h"
 #include "core/hnsw/pool.h"
 #include "core/hnsw/reach.h"
@@ -75,6 +76,16 @@ class GraphTest : public testing::Test {
     return nodes;
   }
 
+  // Brings the walker to the base layer, on its way to a stored vector.
+  void Descend(Slot towards) {
+    std::vector<float> buffer;
+    scorer_.Aim(vectors_, vectors_.original(towards, buffer));
+    walker_.Start(graph_, graph_.entry(), kCount, scorer_);
+    walker_.DescendTo(0, 1, 0);
+  }
+
+  Scorer scorer_;
+  Walker walker_;
   std::mt19937 random_{1};
   VectorTable vectors_ = NormalTable(Metric::kL2, kCount, 12, random_);
   Graph graph_{4};
@@ -114,6 +125,51 @@ TEST_F(GraphTest, ADeadNodeStaysUntilItsLastCopyGoes) {
   dead.Set(400);
   SweepAndRelink(dead);
   EXPECT_EQ(graph_.role(3), Graph::Role::kAbsent);
+}
+
+TEST_F(GraphTest, AWalkThatGaveUpResumesAndScoresEachNodeOnce) {
+  LinkAll();
+  Descend(0);
+  const size_t seeds = walker_.pool().size();
+  const uint64_t before = scorer_.counts().code;
+  Effort effort = {.ef = kCount, .capacity = kCount, .max_scores = 100};
+  EXPECT_FALSE(walker_.Walk(0, effort));
+  EXPECT_EQ(walker_.pool().size(), walker_.met().size());
+  effort.max_scores = kCount;
+  EXPECT_TRUE(walker_.Resume(effort));
+  EXPECT_EQ(walker_.pool().size(), kCount);
+  EXPECT_EQ(scorer_.counts().code - before, kCount - seeds);
+}
+
+TEST_F(GraphTest, GleaningFindsTheMatchesThatAWalkLeaves) {
+  constexpr uint32_t kHits = 5;
+  constexpr size_t kQueries = 50;
+  LinkAll();
+  Bitset slots(kCount);
+  for (Slot slot = 0; slot < kCount; slot += 10) slots.Set(slot);
+  Gleaner gleaner;
+  Gleaning gleaning = {
+      .k = kHits, .glance_rank = 3 * kHits, .capacity = kCount, .max_scores = kCount};
+  size_t walked = 0;
+  size_t gleaned = 0;
+  for (Slot query = 0; query < kQueries; ++query) {
+    Descend(query);
+    walker_.Walk(0, {.ef = 12, .capacity = kCount, .remember = true});
+    const std::set<Slot> met(walker_.met().begin(), walker_.met().end());
+    ASSERT_TRUE(gleaner.Glean(walker_, graph_, scorer_, {&slots}, gleaning));
+    std::vector<Slot> truth = slots.Members();
+    std::ranges::sort(truth, {}, [&](Slot slot) { return scorer_.Score(slot); });
+    truth.resize(kHits);
+    for (size_t i = 0; i < kHits; ++i) {
+      ASSERT_TRUE(slots.Test(gleaner.pool().slot(i)));
+      walked += met.count(truth[i]);
+      gleaned += std::ranges::count(truth, gleaner.pool().slot(i));
+    }
+  }
+  EXPECT_LT(walked, 0.75 * kHits * kQueries);
+  EXPECT_GT(gleaned, 0.88 * kHits * kQueries);
+  gleaning.max_scores = 10;
+  EXPECT_FALSE(gleaner.Glean(walker_, graph_, scorer_, {&slots}, gleaning));
 }
 
 TEST_F(GraphTest, RenumberingKeepsEveryLink) {

@@ -21,7 +21,11 @@ TEST(PlannerTest, ScansFewMatchesAndWalksMany) {
 }
 
 TEST(PlannerTest, AFilteredWalkGivesUpLongBeforeItCostsAScan) {
-  EXPECT_LT(PlanSearch(Million(500'000), {}, 10).effort.max_scores, 100'000);
+  Census census = Million(500'000);
+  EXPECT_LT(PlanSearch(census, {}, 10).effort.max_scores, 1'000) << "its probe";
+  census.local_share = 0;
+  EXPECT_EQ(PlanSearch(census, {}, 10).plan, Plan::kFilteredWalk);
+  EXPECT_LT(PlanSearch(census, {}, 10).effort.max_scores, 100'000);
 }
 
 TEST(PlannerTest, ACostlyFilteredWalkDependsOnAProbe) {
@@ -33,6 +37,26 @@ TEST(PlannerTest, ACostlyFilteredWalkDependsOnAProbe) {
   EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kFilteredWalk);
   census.local_share = 0.1;
   EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kScan);
+}
+
+TEST(PlannerTest, GleansMatchesThatLieAmongManyNodes) {
+  Census census = Million(100'000);
+  EXPECT_FALSE(PlanSearch(census, {}, 10).gleaning);
+  EXPECT_TRUE(PlanSearch(census, {}, 100).gleaning);
+  EXPECT_FALSE(PlanSearch(census, {.ef = 100}, 100).gleaning);
+  EXPECT_FALSE(PlanSearch(census, {.max_distance = 1}, 100).gleaning);
+  EXPECT_FALSE(PlanSearch(Million(500'000), {}, 1'000).gleaning);
+  census.local_share = 0.03;
+  EXPECT_EQ(PlanSearch(census, {}, 100).plan, Plan::kScan);
+}
+
+TEST(PlannerTest, ScansWhereWalksWereFoundToCostMore) {
+  for (Census census : {Million(), Million(500'000)}) {
+    census.level = {.measured = true, .cost = 900'000};
+    EXPECT_NE(PlanSearch(census, {}, 10).plan, Plan::kScan);
+    census.level.cost = 1'100'000;
+    EXPECT_EQ(PlanSearch(census, {}, 10).plan, Plan::kScan);
+  }
 }
 
 TEST(PlannerTest, ScansBelowTheThresholdAndWithoutAGraph) {

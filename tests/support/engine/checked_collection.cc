@@ -1,6 +1,7 @@
 #include "tests/support/engine/checked_collection.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -105,15 +106,19 @@ Tally CheckedCollection::Measure(const Rows& queries, const SearchOptions& optio
   const BruteForce judge(reference_.metric(), reference_.Select(options.filter));
   const Collection collection = handle();
   Tally tally;
+  double squares = 0;
   for (const std::vector<float>& query : queries) {
     const SearchResult result = Must(collection.Search(query, options), where);
     const Verdict verdict = MustPass(judge, query, options, result, where);
     tally.recall += verdict.recall;
+    squares += verdict.recall * verdict.recall;
     tally.distance_count += result.diagnostics.distance_count();
     tally.missed_nearest += verdict.found_nearest ? 0 : 1;
     tally.plans.insert(result.diagnostics.plan);
   }
   tally.recall /= queries.size();
+  const double variance = std::max(0.0, squares / queries.size() - tally.recall * tally.recall);
+  tally.recall_error = std::sqrt(variance / queries.size());
   tally.distance_count /= queries.size();
   return tally;
 }

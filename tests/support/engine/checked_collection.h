@@ -19,6 +19,7 @@ const char* NameOf(Metric metric);
 // Over a set of queries.
 struct Tally {
   double recall = 0;          // The mean.
+  double recall_error = 0;    // Its standard error.
   double distance_count = 0;  // The mean.
   size_t missed_nearest = 0;  // Queries whose hits lack the nearest point.
   std::set<Plan> plans;
