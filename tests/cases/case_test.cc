@@ -1,6 +1,19 @@
 #include "tests/cases/case_test.h"
 
+#include <algorithm>
+
 namespace sixhop::test {
+
+testing::AssertionResult MeetsTarget(const Tally& tally) {
+  constexpr double kShortfall = 0.005;
+  constexpr double kStandardErrors = 2.5;
+  constexpr double kLeastRecall = 0.95;
+  const double least = std::max(kLeastRecall, CollectionOptions().target_recall - kShortfall -
+                                                  kStandardErrors * tally.recall_error);
+  return testing::AssertionResult(tally.recall >= least)
+         << "recall " << tally.recall << " against " << least << ", with " << tally.distance_count
+         << " distances a query";
+}
 
 void PrintTo(Route route, std::ostream* out) {
   constexpr const char* kNames[] = {"PlannerFree", "Inserted", "Bulk", "Lsh", "Compact"};
@@ -56,8 +69,7 @@ void Case::ExpectTargetRecall(const CheckedCollection& collection, const Rows& q
       testing::Message() << collection.name() << ", k " << search.k << " " << search.filter);
   const auto expect = [&](const SearchOptions& each, const char* how) {
     Tally tally = collection.Measure(queries, each, where);
-    EXPECT_GE(tally.recall, kTargetRecall)
-        << how << ", with " << tally.distance_count << " distances a query";
+    EXPECT_TRUE(MeetsTarget(tally)) << how;
     return tally;
   };
   if (!forced() && !collection.info().indexed) expect(search, "at once");

@@ -13,10 +13,13 @@
 
 namespace sixhop::test {
 
-inline constexpr double kTargetRecall = 0.95;
 inline constexpr size_t kQueries = 200;
 // The pool of a filtered search that is made to walk.
 inline constexpr uint32_t kForcedEf = 256;
+
+// Whether the recall meets the default target. It may be 0.005 below, and further by what chance
+// explains in so few queries, but never below 0.95.
+testing::AssertionResult MeetsTarget(const Tally& tally);
 
 // Under the defaults a small collection is only scanned, which would hide the graph's faults. So
 // all routes but the first force a graph: linked one by one, or built in bulk wherever there are a
@@ -42,7 +45,7 @@ class Case : public testing::TestWithParam<Route> {
   // The same options, with a walk forced if the route says so.
   SearchOptions Routed(SearchOptions search) const;
 
-  // Settles, and expects the target recall at the default effort. A free planner must reach it
+  // Settles, and expects the default target recall. A free planner must reach it
   // before the collection has settled too, and a forced graph also in a walk under the filter.
   void ExpectTargetRecall(const CheckedCollection& collection, const Rows& queries,
                           const SearchOptions& search = {}, Where where = Where::current()) const;

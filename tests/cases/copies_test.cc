@@ -20,7 +20,8 @@ TEST_P(Case, CopiesAreNoTrap) {
   collection.Put(others);
   ExpectTargetRecall(collection, queries);
 
-  EXPECT_GE(collection.Measure(queries).recall, plain.Measure(queries).recall - 0.01);
+  const SearchOptions fixed = {.ef = 100};
+  EXPECT_GE(collection.Measure(queries, fixed).recall, plain.Measure(queries, fixed).recall - 0.01);
   EXPECT_EQ(collection.Measure(v, {.k = 1000}).recall, 1);
   ExpectTargetRecall(collection, random_.Around(v, 50, 0.5), {.k = 1100});
   for (size_t i = 0; i < 1000; ++i) {

@@ -25,7 +25,7 @@ TEST_F(ScaleTest, DefaultEffortGrowsWithTheHardnessOfTheData) {
   const auto collection = Load(MakePoints(random_.Gaussian(60'000, 32)));
   const Rows queries = random_.Gaussian(kQueries, 32);
   for (const uint32_t k : {1, 10}) {
-    EXPECT_GE(collection.Measure(queries, {.k = k}).recall, kTargetRecall) << k;
+    EXPECT_TRUE(MeetsTarget(collection.Measure(queries, {.k = k}))) << k;
   }
 }
 
@@ -35,7 +35,7 @@ TEST_F(ScaleTest, GroupsOfNearCopiesThatAreLinkedAsTheyCome) {
     collection.Put(MakePoints(random_.Around(random_.Gaussian(10, 32), 200, 0.05), first));
     collection.WaitIndexed();
   }
-  EXPECT_GE(collection.Measure(random_.Gaussian(500, 32)).recall, kTargetRecall);
+  EXPECT_TRUE(MeetsTarget(collection.Measure(random_.Gaussian(500, 32))));
 }
 
 TEST_F(ScaleTest, SelectiveFiltersAreWalkedAndFindCopies) {
@@ -51,15 +51,23 @@ TEST_F(ScaleTest, SelectiveFiltersAreWalkedAndFindCopies) {
   Must(collection.handle().Count(R"({"t":0,"x":0})"));
   collection.WaitIndexed();
 
-  const Tally random = collection.Measure(queries, {.filter = R"({"t":0})"});
-  EXPECT_GE(random.recall, kTargetRecall);
-  EXPECT_EQ(random.missed_nearest, 0);
-  EXPECT_TRUE(random.plans.contains(Plan::kFilteredWalk));
-  EXPECT_LT(random.distance_count, kCount / 10 / 4);
+  // Many hits are gleaned, and few are reached over bridges.
+  for (const uint32_t k : {10, 50}) {
+    SCOPED_TRACE(testing::Message() << "k " << k);
+    const SearchOptions search = {.k = k, .filter = R"({"t":0})"};
+    collection.Search(queries[0], search);
+    collection.WaitIndexed();
+    const Tally random = collection.Measure(queries, search);
+    EXPECT_TRUE(MeetsTarget(random));
+    EXPECT_EQ(random.missed_nearest, 0);
+    EXPECT_TRUE(random.plans.contains(Plan::kFilteredWalk));
+    EXPECT_LT(random.distance_count, kCount / 10 / 4);
 
-  const Tally following = collection.Measure(queries, {.filter = R"({"x":{"$gt":1}})"});
-  EXPECT_GE(following.recall, kTargetRecall);
-  EXPECT_TRUE(following.plans.contains(Plan::kWalkThenScan));
+    // As many points pass, so the same calibration holds.
+    const Tally following = collection.Measure(queries, {.k = k, .filter = R"({"x":{"$gt":1.3}})"});
+    EXPECT_TRUE(MeetsTarget(following));
+    EXPECT_TRUE(following.plans.contains(Plan::kWalkThenScan));
+  }
 }
 
 }  // namespace
