@@ -196,8 +196,9 @@ Route Limited(Route walk, const Route& scan, const Census& census) {
     const double most = census.level.measured ? kMaxMeasuredWalkShare : kMaxWalkShare;
     const double probes = census.level.measured ? 1 : 2;
     if (walk.cost >= most * scan.cost || budget < probes * kProbeCost + census.pending) return scan;
-    walk.probe = true;
-    allowed = kProbeScores * kWalkScoreCost;
+    // Otherwise the walk gets the budget whatever a probe would find.
+    walk.probe = share < kSparseShare || allowed > budget;
+    if (walk.probe) allowed = kProbeScores * kWalkScoreCost;
   } else if (*census.local_share < kMinLocalToGlobalShare * share) {
     // Where most points match, some are likely to lie just beyond the query's neighbourhood.
     if (share < kSparseShare || walk.cost + kProbeCost >= budget) return scan;

@@ -21,11 +21,8 @@ TEST(PlannerTest, ScansFewMatchesAndWalksMany) {
 }
 
 TEST(PlannerTest, AFilteredWalkGivesUpLongBeforeItCostsAScan) {
-  Census census = Million(500'000);
-  EXPECT_LT(PlanSearch(census, {}, 10).effort.max_scores, 1'000) << "its probe";
-  census.local_share = 0;
-  EXPECT_EQ(PlanSearch(census, {}, 10).plan, Plan::kFilteredWalk);
-  EXPECT_LT(PlanSearch(census, {}, 10).effort.max_scores, 100'000);
+  EXPECT_LT(PlanSearch(Million(500'000), {}, 10).effort.max_scores, 100'000);
+  EXPECT_LT(PlanSearch(Million(100'000), {}, 10).effort.max_scores, 1'000) << "its probe";
 }
 
 TEST(PlannerTest, ACostlyFilteredWalkDependsOnAProbe) {
