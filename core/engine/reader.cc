@@ -55,7 +55,7 @@ class PageFiller {
   // The slots are in order of id.
   absl::StatusOr<Page> PassOver() && {
     if (!with_payloads()) return std::move(*this).LookUp(Reuse::kUnlikely);
-    const absl::Status status = reading_.PassOver(rest_, [&](Slot slot, std::string_view met) {
+    absl::Status status = reading_.PassOver(rest_, [&](Slot slot, std::string_view met) {
       std::string payload(met);
       // After a read error, RocksDB's iterator may skip entries without a word.
       if (payload.empty()) {

@@ -59,9 +59,10 @@ class Floors:
         first = (next(self._turns) + 1) * self.count
         return [id_of(-number) for number in range(first, first + count)]
 
-    def read(self, family: str, count: int) -> float:
+    def read(self, count: int) -> float:
+        """Of payloads. Vectors are in memory."""
         call = self._driver.call
-        return median_of(lambda: call("store_read", family=family, ids=self._stored_ids(count)))
+        return median_of(lambda: call("store_read", family=PAYLOADS, ids=self._stored_ids(count)))
 
     def scan(self, *families: str, count: int | None = None) -> float:
         def one(family: str) -> float:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,10 +14,11 @@ from typing import Any, Final
 import numpy as np
 
 from bench.datasets import CACHE
+from bench.machine import cpu_seconds
 from bench.serving import COLLECTION, wait_calibrated
 from bench.settings import progress, scratch_folder
 from bench.truth import K, Vectors
-from sixhop import Client
+from sixhop import Client, Collection
 from tests.e2e.server import Server
 
 SEED = 2027
@@ -28,6 +30,8 @@ TOPICS = 3_000
 # Each point of this many is a near-copy of the one before it.
 COPY_PERIOD = 100
 BLOCK_POINTS = 1_000
+
+IDLE_SECONDS = 0.04
 
 MANY = 100
 TENANTS = 100
@@ -76,6 +80,14 @@ def vectors(block: int, dimension: int = DIMENSION) -> Vectors:
 def id_of(number: int) -> str:
     """As long and as unordered as a UUID."""
     return hashlib.blake2s(str(number).encode(), digest_size=16).hexdigest()
+
+
+def settle(collection: Collection, server: Server) -> None:
+    """Waits for upkeep, and then for RocksDB's own background work."""
+    collection.wait_indexed()
+    used = None
+    while used != (used := cpu_seconds(server.pid)):
+        time.sleep(IDLE_SECONDS)
 
 
 def calibrate(client: Client, queries: Vectors) -> None:
@@ -132,6 +144,10 @@ class Points:
                     block = vectors(first // BLOCK_POINTS)
                     collection.upsert(list(map(id_of, numbers)), block, payloads)
                 calibrate(client, self.queries)
+                # The stop flushes, which may call for merges.
+                server.restart()
+                with Client(server.address) as again:
+                    settle(again.collection(COLLECTION), server)
                 server.stop()
             shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.parent.mkdir(exist_ok=True)

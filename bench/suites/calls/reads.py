@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from bench.serving import COLLECTION
-from bench.suites.calls.floors import PAYLOADS, ROWS, SKETCH_BITS
+from bench.suites.calls.floors import PAYLOADS, SKETCH_BITS
 from bench.suites.calls.points import DIMENSION, FILTER, MANY, TENANTS
 from bench.suites.calls.site import Calls, Site, Ways
 from bench.truth import K, Vectors
@@ -51,26 +51,22 @@ def search_ids(site: Site, turn: int) -> Ways:
     return one_search(site, turn, payload=False)
 
 
-@CALLS.add("Search", SEARCH, "search", lambda f: f.search() + f.read(PAYLOADS, K))
+@CALLS.add("Search", SEARCH, "search", lambda f: f.search() + f.read(K))
 def search(site: Site, turn: int) -> Ways:
     return one_search(site, turn)
 
 
-@CALLS.add("Search, k = 100", SEARCH, "search", lambda f: f.search(k=MANY) + f.read(PAYLOADS, MANY))
+@CALLS.add("Search, k = 100", SEARCH, "search", lambda f: f.search(k=MANY) + f.read(MANY))
 def search_100(site: Site, turn: int) -> Ways:
     return one_search(site, turn, k=MANY)
 
 
-@CALLS.add(
-    "Search, filtered", SEARCH, "search", lambda f: f.search(filter=FILTER) + f.read(PAYLOADS, K)
-)
+@CALLS.add("Search, filtered", SEARCH, "search", lambda f: f.search(filter=FILTER) + f.read(K))
 def search_filtered(site: Site, turn: int) -> Ways:
     return one_search(site, turn, filter=FILTER)
 
 
-@CALLS.add(
-    "Search, exact", SEARCH, "search", lambda f: f.count * f.kernel["exact"] + f.read(PAYLOADS, K)
-)
+@CALLS.add("Search, exact", SEARCH, "search", lambda f: f.count * f.kernel["exact"] + f.read(K))
 def search_exact(site: Site, turn: int) -> Ways:
     return one_search(site, turn, exact=True)
 
@@ -79,7 +75,7 @@ def search_exact(site: Site, turn: int) -> Ways:
     "Search, 100 queries",
     "SearchService/SearchBatch",
     None,
-    lambda f: MANY * (f.search() + f.read(PAYLOADS, K // 2)),
+    lambda f: MANY * (f.search() + f.read(K // 2)),
     max_turns=10,
 )
 def search_batch(site: Site, turn: int) -> Ways:
@@ -95,9 +91,7 @@ def search_batch(site: Site, turn: int) -> Ways:
     )
 
 
-@CALLS.add(
-    "Get 100", "PointService/Get", "get", lambda f: f.read(ROWS, MANY) + f.read(PAYLOADS, MANY)
-)
+@CALLS.add("Get 100", "PointService/Get", "get", lambda f: f.read(MANY))
 def get(site: Site, turn: int) -> Ways:
     ids = site.points.some_ids(turn, MANY)
     request = point_pb2.GetRequest(collection=COLLECTION, ids=ids, vectors=VECTOR_FORMAT_DATA)
@@ -117,7 +111,7 @@ def scroll_through(site: Site, request: point_pb2.ScrollRequest) -> None:
         request.after = after
 
 
-@CALLS.add("Scroll 1%, by filter", SCROLL, "scroll", lambda f: f.read(PAYLOADS, f.count // TENANTS))
+@CALLS.add("Scroll 1%, by filter", SCROLL, "scroll", lambda f: f.read(f.count // TENANTS))
 def scroll_filtered(site: Site, turn: int) -> Ways:
     tenant = {"tenant": f"t{turn % TENANTS}"}
     request = point_pb2.ScrollRequest(collection=COLLECTION, filter=json.dumps(tenant))

@@ -1,7 +1,6 @@
 """A serving collection, and what a row of the table consists of."""
 
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,15 +12,12 @@ import numpy as np
 from google.protobuf.message import Message
 
 from bench.driver import Driver
-from bench.machine import cpu_seconds
 from bench.serving import COLLECTION
 from bench.suites.calls.floors import Floors
-from bench.suites.calls.points import Points
+from bench.suites.calls.points import Points, settle
 from bench.truth import Vectors
 from sixhop import Client, Collection
 from tests.e2e.server import Server
-
-IDLE_SECONDS = 0.04
 
 
 class Site:
@@ -56,11 +52,7 @@ class Site:
                 site.close_clients()
 
     def settle(self) -> None:
-        """Waits for upkeep, and then for RocksDB's own background work."""
-        self.collection.wait_indexed()
-        used = None
-        while used != (used := cpu_seconds(self.server.pid)):
-            time.sleep(IDLE_SECONDS)
+        settle(self.collection, self.server)
 
     def run_cli(self, *arguments: object) -> None:
         command = [str(self.bin_dir / "sixhop"), "--address", self.server.address, "--json"]

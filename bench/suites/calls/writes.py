@@ -36,7 +36,7 @@ def new_points(
 
 
 def patches(floors: Floors, count: int) -> float:
-    return floors.read(PAYLOADS, count) + floors.write(count, [PAYLOADS])
+    return floors.read(count) + floors.write(count, [PAYLOADS])
 
 
 @CALLS.add("Patch 1", PATCH, "patch", lambda f: patches(f, 1), max_turns=15)
