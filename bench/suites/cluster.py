@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -31,12 +31,13 @@ ROUNDS = 3
 CALLS = 500
 # For the allocator to return what a build has freed.
 SETTLE_SECONDS = 2
+PACKAGE = "/sixhop.v1."
 TOKEN = "sixhop-token"
 
 MIN_SHARE_OF_IMPORT = 1 / 3
 MAX_SHARE_OF_MEMORY = 0.4
 
-Metadata = Sequence[tuple[str, str]]
+Metadata = tuple[tuple[str, str | bytes], ...]
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,15 @@ def latencies_ms(server: Server, data: Dataset) -> dict[str, float]:
             return send("PointService/Upsert", request.SerializeToString(), metadata)
 
         def send(method: str, request: bytes, metadata: Metadata) -> Metadata:
-            _, call = channel.unary_unary(f"/sixhop.v1.{method}").with_call(request, None, metadata)
-            return [(TOKEN, str(value)) for key, value in call.trailing_metadata() if key == TOKEN]
+            stub: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(PACKAGE + method)
+            _, call = stub.with_call(request, None, metadata)
+            return tuple((key, value) for key, value in call.trailing_metadata() if key == TOKEN)
 
-        token = search([], 0)
+        token = search((), 0)
         return {
             f"{name}, {label}": median_ms(partial(call, metadata))
             for name, call in {"Search": search, "Upsert of one point": upsert}.items()
-            for label, metadata in {"with a token": token, "without": []}.items()
+            for label, metadata in {"with a token": token, "without": ()}.items()
         }
 
 

@@ -77,7 +77,7 @@ class Request {
     size_t count = 0;
     const rd_kafka_topic_result_t** result = results(reply, &count);
     if (count != 1) return Malformed();
-    const absl::Status status = trouble_.ToStatus(rd_kafka_topic_result_error(*result), topic_);
+    absl::Status status = trouble_.ToStatus(rd_kafka_topic_result_error(*result), topic_);
     const char* detail = rd_kafka_topic_result_error_string(*result);
     if (status.ok() || detail == nullptr) return status;
     return {status.code(), absl::StrCat(status.message(), ": ", Quote(detail))};
@@ -110,7 +110,7 @@ absl::Status Admin::Create(const std::string& topic, uint32_t partitions,
   for (const auto& [name, value] : settings) {
     rd_kafka_NewTopic_set_config(subject.get(), name.c_str(), value.c_str());
   }
-  const absl::Status status =
+  absl::Status status =
       Request(*client, trouble_, topic, deadline)
           .Change(rd_kafka_CreateTopics, subject, rd_kafka_CreateTopics_result_topics);
   if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
@@ -188,7 +188,7 @@ absl::StatusOr<TopicShape> Admin::Find(Client& client, const std::string& topic,
   Request request(*admin, trouble_, topic, deadline);
   request.ValidateOnly();
   const Owned<rd_kafka_NewTopic_t> subject(rd_kafka_NewTopic_new(topic.c_str(), 1, 1, nullptr, 0));
-  const absl::Status trial =
+  absl::Status trial =
       request.Change(rd_kafka_CreateTopics, subject, rd_kafka_CreateTopics_result_topics);
   if (absl::IsUnavailable(trial)) return trial;
   if (absl::IsAlreadyExists(trial)) {

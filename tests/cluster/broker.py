@@ -221,6 +221,11 @@ class Broker:
         body = struct.pack(">i", -1) + _topics(topic) + struct.pack(">iiq", 1, 0, earliest)
         return int.from_bytes(self._request(LIST_OFFSETS, body)[-8:], signed=True)
 
+    def broker_count(self) -> int:
+        """The brokers that this one takes to be up."""
+        no_topics = struct.pack(">i", 0)
+        return int.from_bytes(self._request(METADATA, no_topics)[4:8])
+
     def delete_topic(self, topic: str) -> None:
         timeout_ms = struct.pack(">i", 1000 * STOP_TIMEOUT_SECONDS)
         assert self._request(DELETE_TOPICS, _topics(topic) + timeout_ms)[-2:] == bytes(2)
