@@ -7,11 +7,10 @@ constexpr std::chrono::seconds kSweepInterval{1};
 // Bounds how often deleted topics cost new connections, and cursors their place.
 constexpr std::chrono::seconds kMinClientLifetime{10};
 
+// A broken consumer would end a new cursor as soon as it connects again. A broken producer may meet
+// a Kafka that was rewound, hands its id out again, and takes the other's records for duplicates.
 bool IsSpent(Role role, const Client& client) {
-  if (role == Role::kConsumer) return client.retired();
-  // A Kafka that comes back rewound hands out producer ids again, and takes the records of two
-  // producers with one id for duplicates.
-  return role == Role::kProducer &&
+  return (role == Role::kConsumer || role == Role::kProducer) &&
          (client.broken() || client.retired() || rd_kafka_fatal_error(client.handle(), nullptr, 0));
 }
 

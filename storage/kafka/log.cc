@@ -50,8 +50,11 @@ class KafkaLog final : public Log {
     auto results = deliveries_.Append(**producer, named, cancellation);
     const Clock::time_point deadline = Deadline();
     for (size_t i = 0; i < results.size(); ++i) {
-      if (!absl::IsNotFound(results[i].status())) continue;
       const LogPartition& partition = named[i].partition;
+      // The records that wait for a topic when it is deleted fail with errors of other kinds.
+      const bool was_deleted =
+          absl::IsUnavailable(results[i].status()) && (*producer)->Misses(partition.topic);
+      if (!was_deleted && !absl::IsNotFound(results[i].status())) continue;
       (*producer)->NoteMissing(partition.topic);
       const absl::Status checked = offsets_.End(partition, deadline).status();
       results[i] = checked.ok()
