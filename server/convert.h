@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/base/status.h"
 #include "core/model/collection.h"
 #include "core/model/read.h"
@@ -19,11 +19,6 @@ namespace sixhop::server {
 inline constexpr size_t kStockReplyBytes = size_t{4} << 20;
 // What is left of it for a page's items, beside the key of the next page.
 inline constexpr size_t kMaxPageBytes = kStockReplyBytes - 1024;
-
-template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 absl::Status UnknownEnumValue(const char* field, int value,
                               const google::protobuf::EnumDescriptor& type);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/diagnostics/graph_picture.h"
 #include "core/diagnostics/hardness.h"
 #include "core/diagnostics/recall_curve.h"
@@ -20,11 +21,6 @@ namespace {
 constexpr size_t kNeighbourFramingBytes = 8;
 constexpr size_t kQueryFramingBytes = 256;
 constexpr std::chrono::seconds kMaxCalibrationWait{15};
-
-template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 Metric MetricOf(const Collection& collection) { return collection.shard().initial_config().metric; }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/model/limits.h"
 #include "core/model/payload.h"
 #include "core/model/validate.h"
@@ -29,11 +30,10 @@ absl::StatusOr<std::optional<Filter>> Check(const Operation& operation, uint32_t
   if (selector == nullptr) return std::nullopt;
   SIXHOP_ASSIGN_OR_RETURN(std::optional<Filter> filter, ParseFilter(selector->filter));
   if (filter && selector->all) {
-    return absl::InvalidArgumentError("filter is set together with all; use one of them");
+    return Invalid("filter is set together with all; use one of them");
   }
   if (!filter && !selector->filter.empty() && !selector->all) {
-    return absl::InvalidArgumentError(
-        "filter has no condition, so it matches every point; set all if you mean that");
+    return Invalid("filter has no condition, so it matches every point; set all if you mean that");
   }
   return filter;
 }
@@ -48,8 +48,8 @@ absl::Status InOperation(const absl::Status& status, size_t index, size_t count)
 absl::StatusOr<std::vector<std::optional<Filter>>> CheckWrite(std::span<const Operation> operations,
                                                               uint32_t dimension, Metric metric) {
   if (operations.size() > kMaxBatchOperations) {
-    return absl::InvalidArgumentError(absl::StrCat("operations has ", operations.size(),
-                                                   " entries; use at most ", kMaxBatchOperations));
+    return Invalid("operations has ", operations.size(), " entries; use at most ",
+                   kMaxBatchOperations);
   }
   std::vector<std::optional<Filter>> filters;
   for (size_t i = 0; i < operations.size(); ++i) {
@@ -161,8 +161,8 @@ absl::Status Staging::Patch(Selected selected, std::string_view patch,
     if (!patched.ok()) return Annotate(patched.status(), "id " + Quote(entry.id));
     patched_bytes_ += patched->size() + kBytesPerPatch;
     if (patched_bytes_ > kMaxPatchedBytes) {
-      return absl::InvalidArgumentError(absl::StrCat("the patched payloads pass ", kMaxPatchedBytes,
-                                                     " bytes; patch fewer points a call"));
+      return Invalid("the patched payloads pass ", kMaxPatchedBytes,
+                     " bytes; patch fewer points a call");
     }
     entry.payload = patched_.emplace_back(*std::move(patched));
     return absl::OkStatus();

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/filter/filter.h"
 #include "core/filter/tree.h"
 #include "core/model/json.h"
@@ -21,11 +22,6 @@ using Parsed = absl::StatusOr<Condition>;
 
 // Each level of a filter takes at most an array and an object.
 constexpr size_t kMaxFilterBrackets = 2 * kMaxFilterDepth + 2;
-
-template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 absl::Status WrongType(Element found, const char* wanted) {
   return Invalid("is ", JsonTypeName(found), "; use ", wanted);

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/base/random.h"
 #include "core/model/limits.h"
 
@@ -18,11 +18,6 @@ using simd::kPanelRows;
 // A task draws its panel anew, which takes as long as projecting a few dozen vectors.
 constexpr size_t kVectorsPerTask = 1'024;
 constexpr size_t kComponentsPerCancellationCheck = 4'096;
-
-template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 absl::Status NotFinite(size_t row, size_t index, float value) {
   return Invalid("row ", row, ": component ", index, " is ", value, "; use finite numbers");

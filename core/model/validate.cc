@@ -8,16 +8,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/invalid.h"
 #include "core/model/limits.h"
 #include "core/model/payload.h"
 
 namespace sixhop {
 namespace {
-
-template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 // NaN or infinity if a component is. Separate sums let the compiler use vector instructions.
 double SquaredNorm(std::span<const float> vector) {
