@@ -62,7 +62,7 @@ Shard::Shard(Store& store, ThreadPool& threads, AuditBudget& audit_budget,
                  [this](std::vector<std::string> fields) {
                    Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
                  }),
-      writer_(store, threads, record_.shard, memory_, selecting_, [this] { Wake([](auto&) {}); }),
+      writer_(store, threads, record_, memory_, selecting_, [this] { Wake([](auto&) {}); }),
       monitor_([this] { Wake([](auto&) {}); },
                [this](Clock::time_point time) {
                  const std::lock_guard lock(mutex_);
@@ -195,8 +195,10 @@ absl::Status Shard::Throttle(size_t vectors, const Cancellation& cancellation) {
 
 absl::StatusOr<std::vector<uint64_t>> Shard::Write(std::span<const Operation> operations,
                                                    const Cancellation& cancellation) {
+  SIXHOP_ASSIGN_OR_RETURN(auto filters,
+                          CheckWrite(operations, record_.config.dimension, record_.config.metric));
   SIXHOP_RETURN_IF_ERROR(Throttle(UpsertCount(operations), cancellation));
-  return writer_.Write(operations, cancellation);
+  return writer_.Write({operations, std::move(filters), cancellation});
 }
 
 absl::Status Shard::Replay(std::span<const std::span<const Operation>> writes,

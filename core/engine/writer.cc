@@ -67,11 +67,8 @@ Change Describe(const Staging& staging, const Contents& contents, std::vector<Sl
 
 }  // namespace
 
-absl::StatusOr<std::vector<uint64_t>> Writer::Write(std::span<const Operation> operations,
-                                                    const Cancellation& cancellation) {
-  Queued self = {.request = {operations, {}, cancellation}};
-  SIXHOP_ASSIGN_OR_RETURN(self.request.filters, Check(operations));
-
+WriteOutcome Writer::Write(WriteRequest request) {
+  Queued self = {.request = std::move(request)};
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&self);
   self.turn.wait(lock, [&] { return self.done || queue_.front() == &self; });
@@ -103,7 +100,7 @@ absl::Status Writer::Replay(std::span<const std::span<const Operation>> writes,
   Staging staging(memory_, selecting_);
   std::vector<WriteOutcome> outcomes;
   for (const std::span<const Operation> operations : writes) {
-    auto filters = Check(operations);
+    auto filters = CheckWrite(operations, record_.config.dimension, record_.config.metric);
     outcomes.push_back(filters.ok() ? staging.Add({operations, *std::move(filters), cancellation})
                                     : filters.status());
     const absl::Status& status = outcomes.back().status();
@@ -114,12 +111,6 @@ absl::Status Writer::Replay(std::span<const std::span<const Operation>> writes,
     }
   }
   return Commit(staging, make_receipts(outcomes));
-}
-
-absl::StatusOr<std::vector<std::optional<Filter>>> Writer::Check(
-    std::span<const Operation> operations) const {
-  const std::shared_ptr<const Codebook> codebook = memory_.view()->vectors.shared_codebook();
-  return CheckWrite(operations, codebook->dimension(), codebook->metric());
 }
 
 absl::Status Writer::Begin() {
@@ -162,7 +153,7 @@ absl::Status Writer::Commit(const Staging& staging, std::vector<StoredReceipt> r
         const std::span<const float> vector = change.rows[i].vector;
         if (!vector.empty()) contents.vectors.Put(prepared.slots[i].new_slot, vector);
       },
-      [&] { status = store_.Commit(shard_, change); });
+      [&] { status = store_.Commit(record_.shard, change); });
   if (!status.ok()) {
     for (SlotChange& slot : prepared.slots) {
       slot.payload = prepared.owned_payloads.emplace_back(slot.payload);
@@ -215,7 +206,7 @@ void Writer::Publish(const Prepared& prepared) {
 
 absl::Status Writer::Settle() {
   SIXHOP_RETURN_IF_ERROR(store_.Resume());
-  SIXHOP_ASSIGN_OR_RETURN(const ShardState stored, store_.Snapshot(shard_)->ReadState());
+  SIXHOP_ASSIGN_OR_RETURN(const ShardState stored, store_.Snapshot(record_.shard)->ReadState());
   Contents& contents = memory_.contents();
   if (stored == unsettled_->state) {
     Publish(*unsettled_);

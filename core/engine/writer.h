@@ -23,17 +23,16 @@ using MakeReceipts = std::function<std::vector<StoredReceipt>(std::span<const Wr
 class Writer {
  public:
   // `published` is called after each change becomes visible, before it is acknowledged.
-  Writer(Store& store, ThreadPool& threads, ShardId shard, ShardMemory& memory,
+  Writer(Store& store, ThreadPool& threads, const CollectionRecord& record, ShardMemory& memory,
          const Selecting& selecting, std::function<void()> published)
       : store_(store),
         threads_(threads),
-        shard_(shard),
+        record_(record),
         memory_(memory),
         selecting_(selecting),
         published_(std::move(published)) {}
 
-  absl::StatusOr<std::vector<uint64_t>> Write(std::span<const Operation> operations,
-                                              const Cancellation& cancellation);
+  WriteOutcome Write(WriteRequest request);
 
   // For a replica, in place of Write: applies writes that a log has put in order, and commits their
   // receipts with them. It fails as a whole where another replica might not. Then the commit may
@@ -56,8 +55,6 @@ class Writer {
     std::deque<std::string> owned_payloads;
   };
 
-  absl::StatusOr<std::vector<std::optional<Filter>>> Check(
-      std::span<const Operation> operations) const;
   absl::Status Lead(std::span<Queued* const> group);
   // These require the memory's write_mutex.
   absl::Status Begin();
@@ -69,7 +66,7 @@ class Writer {
 
   Store& store_;
   ThreadPool& threads_;
-  const ShardId shard_;
+  const CollectionRecord& record_;
   ShardMemory& memory_;
   const Selecting& selecting_;
   const std::function<void()> published_;

@@ -81,6 +81,10 @@ TEST(BackPressureTest, WritesSlowDownPastTheLimitOfPendingVectors) {
   EXPECT_TRUE(Fails(write(linked, 3000), kCancelled));
   EXPECT_EQ(linked.info().point_count, 3000);
 
+  // One that is not valid is refused without the wait.
+  const std::vector<Point> too_wide = MakePoints(random.Gaussian(3000, 3));
+  EXPECT_TRUE(Fails(linked.handle().Write({{UpsertOf(too_wide)}}, After(8)), kInvalid));
+
   // Slower, but not stopped, and other collections are not affected.
   Must(linked.handle().Write({{UpsertOf(MakePoints({{1, 2}}, 9000)), Delete{{{"0"}}}}}));
   Must(write(scanned, 0));
