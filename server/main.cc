@@ -91,8 +91,8 @@ EngineOptions MakeEngineOptions(const Config& config) {
   EngineOptions options;
   options.threads = config.threads;
   options.spill_folder = config.data_dir;
-  options.has_spare_memory = [budget = MemoryBudgetBytes(config)](size_t bytes) {
-    return budget == 0 || UsedMemoryBytes() + bytes <= budget;
+  options.spare_memory_bytes = [budget = MemoryBudgetBytes(config)] {
+    return SpareMemoryBytes(budget);
   };
   options.on_error = [](std::string_view collection, const absl::Status& error) {
     Log(LogLevel::kError, absl::StrCat("collection ", Quote(collection), ": ", error.message()));

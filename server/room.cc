@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/control_groups.h"
@@ -33,6 +34,12 @@ uint64_t UsedMemoryBytes() {
   uint64_t of_files = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident >> of_files;
   return (resident - of_files) * PageBytes();
+}
+
+int64_t SpareMemoryBytes(uint64_t budget_bytes) {
+  constexpr int64_t kAnyBytes = std::numeric_limits<int64_t>::max();
+  if (budget_bytes == 0 || budget_bytes > kAnyBytes) return kAnyBytes;
+  return static_cast<int64_t>(budget_bytes - UsedMemoryBytes());
 }
 
 uint64_t DefaultMemoryBudgetBytes() {
@@ -67,16 +74,17 @@ absl::Status Room::CheckDisk(uint64_t more_bytes) const {
 
 absl::Status Room::CheckMemory(uint64_t more_bytes) {
   const uint64_t budget = limits_.memory_budget_bytes;
-  if (budget == 0 || UsedMemoryBytes() + more_bytes <= budget) return absl::OkStatus();
+  const auto fits = [&] { return std::cmp_less_equal(more_bytes, SpareMemoryBytes(budget)); };
+  if (fits()) return absl::OkStatus();
   // The allocator may be holding what deletes have freed.
   if (const auto now = std::chrono::steady_clock::now(); now >= next_trim_.load()) {
     next_trim_ = now + kMinTrimInterval;
     malloc_trim(0);
+    if (fits()) return absl::OkStatus();
   }
-  const uint64_t used = UsedMemoryBytes();
-  if (used + more_bytes <= budget) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
-      "memory is nearly full: the server uses ", used >> 20, " MiB of its budget of ", budget >> 20,
+      "memory is nearly full: the server uses ", UsedMemoryBytes() >> 20, " MiB of its budget of ",
+      budget >> 20,
       " MiB, and adds no more data; delete points, drop a collection, give one compact memory, or "
       "raise --memory-budget"));
 }

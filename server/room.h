@@ -14,6 +14,9 @@ namespace sixhop::server {
 // The process's resident memory, without the pages of files, which the kernel can take back.
 uint64_t UsedMemoryBytes();
 
+// Negative past the budget. A budget of 0 leaves any amount.
+int64_t SpareMemoryBytes(uint64_t budget_bytes);
+
 // Both leave room for what is never refused: reads, deletes, indexing and compaction.
 uint64_t DefaultMemoryBudgetBytes();
 uint64_t DefaultMinFreeDiskBytes(const std::filesystem::path& data_dir);

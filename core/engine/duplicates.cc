@@ -108,11 +108,9 @@ absl::Status FindDuplicates(const JoinSide& first, const std::optional<JoinSide>
   const SearchSpace left_space = SpaceOf(left);
   const SearchSpace right_space = SpaceOf(right);
   const size_t bytes = JoinMemoryBytes(left_space, right_space, shard.threads().size());
-  if (!shard.engine_options().MayTake(bytes)) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("memory is nearly full, and finding duplicates takes ", bytes,
-                     " bytes; narrow it with a filter, or raise the server's memory budget"));
-  }
+  SIXHOP_ASSIGN_OR_RETURN(
+      const SpareMemory::Claim claim,
+      shard.spare_memory().ClaimFor("finding duplicates among these points", bytes));
   return Join(left_space, right_space, options, shard.threads(), sink, until_dropped);
 }
 

@@ -35,6 +35,10 @@ bool WantsSketches(const View& view, const Graph& graph) {
   return view.options.lsh && graph.entry() != kNoSlot;
 }
 
+size_t BulkBytes(const View& view) {
+  return BulkBuild::MemoryBytes(view.vector_count, view.vectors.codebook());
+}
+
 }  // namespace
 
 void GraphKeeper::Adopt(Recovered recovered) {
@@ -167,9 +171,8 @@ absl::Status GraphKeeper::RenewSketches(const View& view) {
 }
 
 bool GraphKeeper::CanBuildInBulk(const View& view) const {
-  const EngineOptions& options = context_.engine_options;
-  return view.vector_count >= options.min_bulk_vectors &&
-         options.MayTake(BulkBuild::MemoryBytes(view.vector_count, view.vectors.codebook()));
+  return view.vector_count >= context_.engine_options.min_bulk_vectors &&
+         context_.spare_memory.Has(BulkBytes(view));
 }
 
 void GraphKeeper::BeginRebuild(const View& view, bool with_pending) {
@@ -178,6 +181,9 @@ void GraphKeeper::BeginRebuild(const View& view, bool with_pending) {
       slots, [&](Slot slot) { return !with_pending && graph_.role(slot) == Graph::Role::kAbsent; });
   rebuild_ = {Graph(view.options.m), with_pending};
   if (!slots.empty() && CanBuildInBulk(view)) {
+    rebuild_->bulk_memory = context_.spare_memory.TryClaim(BulkBytes(view));
+  }
+  if (rebuild_->bulk_memory != nullptr) {
     rebuild_->bulk = std::make_unique<BulkBuild>(std::move(slots), view.vectors.codebook());
   } else {
     InsertLater(std::move(slots));
@@ -197,6 +203,7 @@ absl::Status GraphKeeper::BuildSomeInBulk(const View& view) {
   if (rebuild_->bulk->done()) {
     InsertLater(rebuild_->bulk->LeftOver(rebuild_->graph));
     rebuild_->bulk.reset();
+    rebuild_->bulk_memory.reset();
   }
   return status;
 }

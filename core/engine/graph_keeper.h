@@ -69,6 +69,7 @@ class GraphKeeper {
   struct Rebuild {
     Graph graph;
     bool with_pending = false;
+    SpareMemory::Claim bulk_memory;
     std::unique_ptr<BulkBuild> bulk;  // Comes first.
     std::vector<Slot> slots;          // To insert.
     size_t linked = 0;

@@ -164,11 +164,11 @@ absl::StatusOr<HardnessResult> MeasureHardness(const Collection& collection,
       [&](const Workbench& bench) -> absl::StatusOr<HardnessResult> {
         const SearchSpace& space = bench.space;
         const EdgeSketches sketches(space.vectors.shared_codebook(), size_t{2} * space.graph.m());
-        const size_t bytes = space.graph.size() * sketches.row_bytes();
-        if (space.edge_sketches == nullptr && !collection.shard().engine_options().MayTake(bytes)) {
-          return absl::ResourceExhaustedError(
-              absl::StrCat("memory is nearly full, and measuring with the prefilter takes ", bytes,
-                           " bytes; raise the server's memory budget"));
+        SpareMemory::Claim claim;
+        if (space.edge_sketches == nullptr) {
+          SIXHOP_ASSIGN_OR_RETURN(claim, collection.shard().spare_memory().ClaimFor(
+                                             "measuring with the prefilter",
+                                             space.graph.size() * sketches.row_bytes()));
         }
         return MeasureQueries(bench, request);
       });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -33,16 +34,14 @@ struct EngineOptions {
   size_t min_bulk_vectors = 4'096;
   // Where compact collections keep a working copy of their vectors, in files without a name.
   std::string spill_folder = "/var/tmp";
-  // Whether a bulk build or a measurement may take this much memory for a while. Unset, it may.
-  std::function<bool(size_t bytes)> has_spare_memory;
+  // What is left of the memory budget now, and negative past it. Unset, there is no budget.
+  std::function<int64_t()> spare_memory_bytes;
   // The share of the usable cores for auditing live searches, of all collections together. Above 0.
   double audit_cpu_share = 0.01;
   // Called on an engine thread as each piece of background work begins. The work waits for it.
   std::function<void(std::string_view collection, UpkeepStep step)> on_upkeep;
   // Called on an engine thread when background work fails, such as a load or a snapshot.
   std::function<void(std::string_view collection, const absl::Status& error)> on_error;
-
-  bool MayTake(size_t bytes) const { return !has_spare_memory || has_spare_memory(bytes); }
 };
 
 }  // namespace sixhop

@@ -99,9 +99,9 @@ absl::StatusOr<Bitset> Compact(const ShardContext& context, Graph& graph) {
   // them back once the old ones are free.
   CollectionOptions options = memory.view()->options;
   const size_t dimension = contents.vectors.codebook().dimension();
-  if (!context.engine_options.MayTake(old_slots.size() * dimension * sizeof(float))) {
-    options.memory = Memory::kCompact;
-  }
+  const SpareMemory::Claim claim =
+      context.spare_memory.TryClaim(old_slots.size() * dimension * sizeof(float));
+  if (claim == nullptr) options.memory = Memory::kCompact;
   SIXHOP_ASSIGN_OR_RETURN(VectorTable table,
                           VectorTable::Create(contents.vectors.shared_codebook(), options,
                                               context.engine_options.spill_folder));

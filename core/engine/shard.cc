@@ -54,29 +54,30 @@ absl::Status Shard::Wait(std::unique_lock<std::mutex>& lock, const Cancellation&
   return absl::OkStatus();
 }
 
-Shard::Shard(Store& store, ThreadPool& threads, AuditBudget& audit_budget,
-             const EngineOptions& options, CollectionRecord record)
+Shard::Shard(EngineResources& resources, CollectionRecord record)
     : record_(std::move(record)),
-      memory_(store, record_.shard, record_.config),
+      memory_(resources.store, record_.shard, record_.config),
       selecting_(memory_,
                  [this](std::vector<std::string> fields) {
                    Wake([&](auto& requests) { AddFields(std::move(fields), requests); });
                  }),
-      writer_(store, threads, record_, memory_, selecting_, [this] { Wake([](auto&) {}); }),
+      writer_(resources.store, resources.threads, record_, memory_, selecting_,
+              [this] { Wake([](auto&) {}); }),
       monitor_([this] { Wake([](auto&) {}); },
                [this](Clock::time_point time) {
                  const std::lock_guard lock(mutex_);
                  Schedule(time);
                }),
-      context_{store,
-               threads,
-               options,
-               record_,
-               memory_,
-               Cancellation([this] {
-                 return stopping_ ? absl::CancelledError() : absl::OkStatus(); })},
+      context_{
+          resources.store,
+          resources.threads,
+          resources.spare_memory,
+          resources.options,
+          record_,
+          memory_,
+          Cancellation([this] { return stopping_ ? absl::CancelledError() : absl::OkStatus(); })},
       upkeep_(context_),
-      calibrator_(context_, selecting_, monitor_, audit_budget) {}
+      calibrator_(context_, selecting_, monitor_, resources.audit_budget) {}
 
 void Shard::Start(bool is_new) {
   ready_ = is_new;

@@ -13,13 +13,21 @@
 
 namespace sixhop {
 
+// What the shards of one engine share.
+struct EngineResources {
+  Store& store;
+  const EngineOptions options;
+  SpareMemory spare_memory{options.spare_memory_bytes};
+  AuditBudget audit_budget{options.audit_cpu_share * static_cast<double>(UsableCores())};
+  ThreadPool threads{options.threads};
+};
+
 // The parts of one shard, and their life: loading, the scheduling of upkeep and calibration, and
 // closing. Thread-safe.
 class Shard : public std::enable_shared_from_this<Shard> {
  public:
-  // The store, the threads, the budget and the options must outlive its use.
-  Shard(Store& store, ThreadPool& threads, AuditBudget& audit_budget, const EngineOptions& options,
-        CollectionRecord record);
+  // The resources must outlive its use.
+  Shard(EngineResources& resources, CollectionRecord record);
 
   // Loads the shard in the background, unless it is new.
   void Start(bool is_new);
@@ -40,7 +48,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
   const Selecting& selecting() const { return selecting_; }
   SearchMonitor& monitor() { return monitor_; }
   Store& store() const { return context_.store; }
-  const EngineOptions& engine_options() const { return context_.engine_options; }
+  SpareMemory& spare_memory() const { return context_.spare_memory; }
   ThreadPool& threads() const { return context_.threads; }
 
   bool ready() const { return ready_; }

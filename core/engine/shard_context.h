@@ -4,6 +4,7 @@
 #include "core/base/thread_pool.h"
 #include "core/engine/options.h"
 #include "core/engine/shard_memory.h"
+#include "core/engine/spare_memory.h"
 
 namespace sixhop {
 
@@ -11,6 +12,7 @@ namespace sixhop {
 struct ShardContext {
   Store& store;
   ThreadPool& threads;
+  SpareMemory& spare_memory;
   const EngineOptions& engine_options;
   const CollectionRecord& record;  // As it was opened. The view has the current options.
   ShardMemory& memory;

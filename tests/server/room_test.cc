@@ -98,7 +98,7 @@ TEST_F(NoRoom, ChangeOrJoinThatWouldPassTheBudgetIsRefused) {
   server_.reset();
   engine_.reset();
   EngineOptions options;
-  options.has_spare_memory = [](size_t bytes) { return bytes == 0; };
+  options.spare_memory_bytes = [] { return 0; };
   engine_ = Engine::Open(store_, options).value();
   Serve();
   const auto refused = StartsWith("RESOURCE_EXHAUSTED: memory is nearly full");

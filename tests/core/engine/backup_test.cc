@@ -204,7 +204,7 @@ TEST_F(BackupTest, ThatDoesNotFitInMemoryIsRefused) {
   std::string bytes = Must(Backup());
   MemoryStore store;
   EngineOptions options;
-  options.has_spare_memory = [](size_t wanted) { return wanted < 50 * kDimension * sizeof(float); };
+  options.spare_memory_bytes = []() -> int64_t { return 50 * kDimension * sizeof(float) - 1; };
   const TestEngine small(store, options);
   EXPECT_TRUE(Fails(small->Restore("copy", [&] { return std::exchange(bytes, {}); }), kExhausted,
                     {"memory is nearly full"}));

@@ -11,9 +11,9 @@ class BulkTest : public EngineFixture {
   std::atomic<bool> spare_memory_ = true;
   MemoryStore bulk_store_;
   TestEngine bulk_{bulk_store_,
-                   {.threads = 2,
-                    .min_bulk_vectors = kMinVectors,
-                    .has_spare_memory = [this](size_t) { return spare_memory_.load(); }}};
+                   {.threads = 2, .min_bulk_vectors = kMinVectors, .spare_memory_bytes = [this] {
+                      return spare_memory_ ? INT64_MAX : -1;
+                    }}};
   CheckedCollection points_{bulk_, {"points", kDimension, Metric::kL2, {.graph_threshold = 0}}};
 
   void Add(size_t count, size_t first_id) {
