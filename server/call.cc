@@ -97,7 +97,7 @@ void Call::OnArrival() {
   // not touch zero before its successor is made.
   Call* successor = new Call(route);
   absl::Status allowed = CheckKey();
-  if (allowed.ok() && method().is_quick) allowed = CheckQueue(route.backlog);
+  if (allowed.ok() && method().quick) allowed = CheckQueue(route.backlog);
   if (allowed.ok()) {
     next_.step = Step::kRequest;
     exchange_.Receive(&next_);
@@ -147,39 +147,31 @@ bool Call::OnRequest(bool ok) {
     admitted_ = true;
     ++host_.admitted_calls;
     bytes_ = {exchange_.received_bytes(), exchange_.max_inflated_bytes()};
-    return method().is_quick && bytes_.running <= kMaxQuickRequestBytes ? Parse()
-                                                                        : absl::OkStatus();
+    return method().quick && bytes_.running <= kMaxQuickRequestBytes ? Parse() : absl::OkStatus();
   }();
-  if (status.ok()) return AnswerHereOrQueue();
-  Finish(status);
+  if (status.ok() && request_ != nullptr) return true;
+  status.ok() ? HandOver() : Finish(status);
   return false;
 }
 
-bool Call::AnswerHereOrQueue() {
-  if (request_ != nullptr) {
-    if (const absl::Status resolved = Resolve(); !resolved.ok()) {
-      Finish(resolved);
-      return false;
-    }
-    if (method().is_quick(Context(), *request_)) return true;
-  }
+void Call::AnswerQuickly() {
+  const absl::Status status = Resolve();
+  status.ok() ? Answer(Pace::kQuick) : Finish(status);
+}
+
+void Call::AnswerLate(bool others_wait) {
+  const absl::Status status = CheckWait(others_wait);
+  status.ok() ? AnswerQuickly() : Finish(status);
+}
+
+void Call::HandOver() {
   if (method().lane == Lane::kRead) {
-    if (const absl::Status status = CheckQueue(lane().queue()); !status.ok()) {
-      Finish(status);
-      return false;
-    }
+    if (const absl::Status status = CheckQueue(lane().queue()); !status.ok()) return Finish(status);
   }
   // A quick call is over before news of its cancellation could help.
   ++open_steps_;
   exchange_.AwaitClose(&close_);
   QueueInLane();
-  return false;
-}
-
-void Call::AnswerLate(bool others_wait) {
-  if (const absl::Status status = CheckWait(others_wait); !status.ok()) return Finish(status);
-  // An alias may have moved meanwhile.
-  if (AnswerHereOrQueue()) Answer();
 }
 
 void Call::RefuseAsBusy() { Finish(Busy(host_, "its queue is full")); }
@@ -257,15 +249,20 @@ void Call::Run() {
     });
   }
   status = CheckRoom(*request_);
-  status.ok() ? Answer() : Finish(status);
+  status.ok() ? Answer(Pace::kAny) : Finish(status);
 }
 
-void Call::Answer() {
+void Call::Answer(Pace pace) {
+  notes_.pace = pace;
   notes_.queued = Clock::now() - received_;
   const Method::Kind kind = method().kind;
   Message* response = method().response_prototype.New(&arena_);
   const absl::Status status = method().handle(Context(), *request_, *response,
                                               kind == Method::Kind::kUnary ? nullptr : this);
+  if (pace == Pace::kQuick && absl::IsAborted(status)) {
+    notes_.queued.reset();
+    return HandOver();
+  }
   Finish(status, status.ok() && kind != Method::Kind::kServerStream ? response : nullptr);
 }
 

@@ -21,7 +21,7 @@ namespace sixhop::server {
 //
 // The order of the checks bounds what a caller can cost. The key is checked on the headers, before
 // gRPC is asked for the request. The request waits in its lane as bytes, and is parsed by the
-// worker that handles it.
+// worker that handles it. Only a small request of a quick method is parsed at once.
 class Call final : private Stream {
  public:
   static void Await(const Route& route);
@@ -29,7 +29,7 @@ class Call final : private Stream {
   // Takes a tag from the completion queue. If that leaves a call that a network thread should
   // answer, returns it, for exactly one of the three methods below.
   static Call* Handle(void* tag, bool ok);
-  void Answer();
+  void AnswerQuickly();
   // After a wait in a queue. `others_wait` says whether more calls are behind it.
   void AnswerLate(bool others_wait);
   void RefuseAsBusy();
@@ -54,8 +54,7 @@ class Call final : private Stream {
   google::protobuf::ArenaOptions ArenaOptions();
 
   void OnArrival();
-  bool OnRequest(bool ok);  // Whether the call is quick.
-  bool AnswerHereOrQueue();
+  bool OnRequest(bool ok);  // Whether a network thread should try it.
   void Release();
 
   absl::Status CheckKey();
@@ -67,9 +66,11 @@ class Call final : private Stream {
   absl::Status Parse();
   absl::Status Resolve();
 
+  void HandOver();
   void Queue(WorkerPool& pool, std::function<void()> run);
   void QueueInLane();
   void Run();
+  void Answer(Pace pace);
   void Finish(const absl::Status& status, const Message* response = nullptr);
 
   absl::Status Write(const Message& response) override;

@@ -1,16 +1,8 @@
 #include "server/call_context.h"
 
-#include "core/engine/shard.h"
 #include "server/exchange.h"
 
 namespace sixhop::server {
-namespace {
-
-const std::string& OwnName(const Collection& collection) {
-  return collection.shard().initial_config().name;
-}
-
-}  // namespace
 
 absl::StatusOr<Collection> CallContext::Find(std::string_view name) const {
   if (notes_.collection && name == notes_.name) return *notes_.collection;
@@ -18,13 +10,8 @@ absl::StatusOr<Collection> CallContext::Find(std::string_view name) const {
     if (bound_name == name) return replica;
   }
   absl::StatusOr<Collection> found = engine.Find(name);
-  SIXHOP_RETURN_IF_ERROR(grant.Check(found.ok() ? OwnName(*found) : name, name));
+  SIXHOP_RETURN_IF_ERROR(grant.Check(found.ok() ? found->name() : name, name));
   return found;
-}
-
-absl::StatusOr<std::string> CallContext::FindName(std::string_view name) const {
-  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, Find(name));
-  return OwnName(collection);
 }
 
 absl::Status CallContext::CheckName(std::string_view name) const {

@@ -28,6 +28,7 @@ struct ServerFacts {
 // What a call has found and done so far. The dispatcher keeps it, also for the slow-query line.
 struct CallNotes {
   const Exchange* exchange = nullptr;
+  Pace pace = Pace::kAny;  // kQuick on a network thread.
   // In a cluster, the replicas that the request's names stand for.
   std::vector<std::pair<std::string_view, Collection>> bound;
   std::string token;      // For the reply.
@@ -48,11 +49,10 @@ class CallContext {
   // Use this, not Engine::Find: it checks the key against the very collection that it returns, even
   // if an alias has just moved, and does not look up again the one that the request names first.
   absl::StatusOr<Collection> Find(std::string_view name) const;
-  // The collection's own name, for the calls of Engine that take a name or an alias.
-  absl::StatusOr<std::string> FindName(std::string_view name) const;
   // Engine::List, without the collections that the key does not cover.
   std::vector<CollectionInfo> List(std::string_view after, size_t limit) const;
 
+  Pace pace() const { return notes_.pace; }
   // Keeps a search's diagnostics for the slow-query line.
   void Record(const Diagnostics& search) const;
 

@@ -20,8 +20,8 @@ absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
 
 absl::Status Get(const CallContext& call, const v1::CollectionServiceGetRequest& request,
                  v1::CollectionServiceGetResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const std::string name, call.FindName(request.name()));
-  return Answer(call.engine.Describe(name), response);
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.name()));
+  return Answer(call.engine.Describe(collection.name()), response);
 }
 
 absl::Status List(const CallContext& call, const v1::ListRequest& request,
@@ -36,10 +36,10 @@ absl::Status List(const CallContext& call, const v1::ListRequest& request,
 
 absl::Status Update(const CallContext& call, const v1::UpdateRequest& request,
                     v1::UpdateResponse& response) {
-  SIXHOP_ASSIGN_OR_RETURN(const std::string name, call.FindName(request.name()));
+  SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.name()));
   SIXHOP_ASSIGN_OR_RETURN(const OptionsUpdate options, ReadOptions(request.options()));
   SIXHOP_RETURN_IF_ERROR(CheckOneServer(ReadLayout(request.options(), kOneServer)));
-  return Answer(call.engine.Update(name, options), response);
+  return Answer(call.engine.Update(collection.name(), options), response);
 }
 
 absl::Status Rebuild(const CallContext& call, const v1::RebuildRequest& request,

@@ -44,7 +44,7 @@ void Poller::Run() {
     Follow(Handling(event), [&](Call* call) {
       if (answering >= kAnsweringTurn || HasBacklog()) return Defer(call);
       const Clock::time_point start = Clock::now();
-      call->Answer();
+      call->AnswerQuickly();
       answering += Clock::now() - start;
     });
     while (answering >= kAnsweringTurn || HasBacklog()) {

@@ -75,32 +75,26 @@ void WriteResult(SearchResult& result, const v1::SearchOptions& options, v1::Sea
 
 absl::StatusOr<SearchResult> RunQuery(const Collection& collection,
                                       const v1::SearchRequest& request,
-                                      const SearchOptions& options,
-                                      const Cancellation& cancellation) {
-  if (request.has_id()) return collection.SearchById(request.id(), options, cancellation);
+                                      const SearchOptions& options, const CallContext& call) {
+  if (request.has_id()) {
+    return collection.SearchById(request.id(), options, call.cancellation, call.pace());
+  }
   if (!request.has_vector()) return Invalid("query is not set; use vector or id");
   SIXHOP_ASSIGN_OR_RETURN(const std::span<const float> query,
                           ReadComponents("vector", request.vector()));
-  return collection.Search(query, options, cancellation);
+  return collection.Search(query, options, call.cancellation, call.pace());
 }
 
 absl::Status Search(const CallContext& call, const v1::SearchRequest& request,
                     v1::SearchResponse& response) {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.collection()));
   SIXHOP_ASSIGN_OR_RETURN(const SearchOptions options, ReadOptions(request.options()));
-  SIXHOP_ASSIGN_OR_RETURN(SearchResult result,
-                          RunQuery(collection, request, options, call.cancellation));
+  SIXHOP_ASSIGN_OR_RETURN(SearchResult result, RunQuery(collection, request, options, call));
   call.Record(result.diagnostics);
   WriteResult(result, request.options(), response);
   // The engine counts the hits. Diagnostics come on top, as does the framing of a batch.
   return options.diagnostics ? CheckReplySize(response, options.projection.max_bytes)
                              : absl::OkStatus();
-}
-
-bool SearchIsQuick(const CallContext& call, const v1::SearchRequest& request) {
-  const absl::StatusOr<Collection> collection = call.Find(request.collection());
-  const absl::StatusOr<SearchOptions> options = ReadOptions(request.options());
-  return !collection.ok() || !options.ok() || collection->IsQuick(*options);
 }
 
 absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& request,
@@ -127,8 +121,8 @@ absl::Status SearchBatch(const CallContext& call, const v1::SearchBatchRequest& 
 Service SearchService() {
   return {"sixhop.v1.SearchService",
           {
-              Unary("Search", Lane::kRead, Access::kRead, &v1::SearchRequest::collection, Search,
-                    SearchIsQuick),
+              Quick(Unary("Search", Lane::kRead, Access::kRead, &v1::SearchRequest::collection,
+                          Search)),
               Unary("SearchBatch", Lane::kRead, Access::kRead, &v1::SearchBatchRequest::collection,
                     SearchBatch),
               SketchMethod(),

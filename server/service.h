@@ -113,8 +113,9 @@ struct Method {
                              Stream* stream)>
       handle;
 
-  // If set and true of a request, the network thread handles it, and saves two hand-overs.
-  std::function<bool(const CallContext&, const Message& request)> is_quick;
+  // Whether a network thread tries a small request itself, which saves two hand-overs. If the
+  // handler then sees Pace::kQuick and returns ABORTED, a worker runs it again.
+  bool quick = false;
   // If set and true of a request, it is refused while memory or the disk is nearly full.
   std::function<bool(const Message& request)> grows;
   // If set, it may refuse a request from its bytes, before they take the time and memory to parse.
@@ -146,19 +147,13 @@ Method Declare(std::string name, Method::Kind kind, Lane lane, Access access,
 template <class Request, class Response>
 Method Unary(std::string name, Lane lane, Access access,
              std::type_identity_t<Naming<Request>> naming,
-             absl::Status (*handle)(const CallContext&, const Request&, Response&),
-             bool (*is_quick)(const CallContext&, const Request&) = nullptr) {
+             absl::Status (*handle)(const CallContext&, const Request&, Response&)) {
   Method method = Declare<Request, Response>(std::move(name), Method::Kind::kUnary, lane, access,
                                              std::move(naming));
   method.handle = [handle](const CallContext& call, const Message& request, Message& response,
                            Stream* /*stream*/) {
     return handle(call, static_cast<const Request&>(request), static_cast<Response&>(response));
   };
-  if (is_quick != nullptr) {
-    method.is_quick = [is_quick](const CallContext& call, const Message& request) {
-      return is_quick(call, static_cast<const Request&>(request));
-    };
-  }
   return method;
 }
 
@@ -189,6 +184,12 @@ Method ClientStream(std::string name, Access access, std::type_identity_t<Naming
 // For a method that adds data. A stream is asked again at each request.
 inline Method Growing(Method method) {
   method.grows = [](const Message& /*request*/) { return true; };
+  return method;
+}
+
+// For a method that is mostly answered within a millisecond.
+inline Method Quick(Method method) {
+  method.quick = true;
   return method;
 }
 

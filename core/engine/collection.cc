@@ -8,6 +8,8 @@
 
 namespace sixhop {
 
+const std::string& Collection::name() const { return shard_->initial_config().name; }
+
 uint32_t Collection::dimension() const { return shard_->initial_config().dimension; }
 
 bool Collection::loading() const {
@@ -41,19 +43,18 @@ absl::StatusOr<uint64_t> Collection::Count(std::string_view filter,
 
 absl::StatusOr<SearchResult> Collection::Search(std::span<const float> query,
                                                 const SearchOptions& options,
-                                                const Cancellation& cancellation) const {
+                                                const Cancellation& cancellation, Pace pace) const {
   SIXHOP_RETURN_IF_ERROR(ValidateVector(query, dimension(), shard_->initial_config().metric));
-  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
-  SearchCall call(options, cancellation);
+  SearchCall call(options, cancellation, pace);
   SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_));
   return call.Search(query);
 }
 
 absl::StatusOr<SearchResult> Collection::SearchById(std::string_view id,
                                                     const SearchOptions& options,
-                                                    const Cancellation& cancellation) const {
-  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
-  SearchCall call(options, cancellation);
+                                                    const Cancellation& cancellation,
+                                                    Pace pace) const {
+  SearchCall call(options, cancellation, pace);
   SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_, &id));
   return call.Search(call.stored_vector());
 }
@@ -61,16 +62,11 @@ absl::StatusOr<SearchResult> Collection::SearchById(std::string_view id,
 absl::StatusOr<std::vector<SearchResult>> Collection::SearchBatch(
     std::span<const float> queries, const SearchOptions& options,
     const Cancellation& cancellation) const {
-  SIXHOP_RETURN_IF_ERROR(shard_->WaitReady(cancellation));
   SearchCall call(options, cancellation);
   SIXHOP_RETURN_IF_ERROR(call.Begin(*shard_));
   SIXHOP_RETURN_IF_ERROR(
       ValidateQueries(queries, options.k, dimension(), shard_->initial_config().metric));
   return call.SearchBatch(queries);
-}
-
-bool Collection::IsQuick(const SearchOptions& options) const {
-  return shard_->ready() && IsQuickSearch(*shard_, options);
 }
 
 absl::Status Collection::Rebuild(const Cancellation& cancellation) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,10 @@ namespace sixhop {
 
 class Shard;
 
+// A thread that must not be held up asks for kQuick. A search that might take over a millisecond,
+// or wait for a load, is then refused with ABORTED before it begins.
+enum class Pace { kAny, kQuick };
+
 // A handle on one collection's points. Cheap to copy, and thread-safe. It must not outlive its
 // Engine.
 //
@@ -28,6 +33,8 @@ class Collection {
  public:
   explicit Collection(std::shared_ptr<Shard> shard) : shard_(std::move(shard)) {}
 
+  // Its own, and not an alias.
+  const std::string& name() const;
   uint32_t dimension() const;
   // Whether a call would wait for the collection to load.
   bool loading() const;
@@ -47,18 +54,16 @@ class Collection {
   // Searches run on the calling thread. A reply over the projection's max_bytes is refused with
   // RESOURCE_EXHAUSTED.
   absl::StatusOr<SearchResult> Search(std::span<const float> query, const SearchOptions& options,
-                                      const Cancellation& cancellation = {}) const;
+                                      const Cancellation& cancellation = {},
+                                      Pace pace = Pace::kAny) const;
   // Searches near a stored point, and leaves it out.
   absl::StatusOr<SearchResult> SearchById(std::string_view id, const SearchOptions& options,
-                                          const Cancellation& cancellation = {}) const;
+                                          const Cancellation& cancellation = {},
+                                          Pace pace = Pace::kAny) const;
   // `queries` holds the vectors one after the other. Idle engine threads share the work.
   absl::StatusOr<std::vector<SearchResult>> SearchBatch(
       std::span<const float> queries, const SearchOptions& options,
       const Cancellation& cancellation = {}) const;
-
-  // Whether one such search should take about a millisecond or less, so that a network thread can
-  // run it without holding up other calls.
-  bool IsQuick(const SearchOptions& options) const;
 
   // Starts building a new graph beside the one that serves.
   absl::Status Rebuild(const Cancellation& cancellation = {}) const;

@@ -29,7 +29,6 @@ template <class Result, class Work>
 absl::StatusOr<Result> OnWorkbench(const Collection& collection, const SearchOptions& options,
                                    const Cancellation& cancellation, Work work) {
   Shard& shard = collection.shard();
-  SIXHOP_RETURN_IF_ERROR(shard.WaitReady(cancellation));
   SearchCall call(options, cancellation);
   SIXHOP_RETURN_IF_ERROR(call.Begin(shard));
   const Workbench bench = {call.space(), shard.threads(), cancellation,
@@ -125,7 +124,6 @@ absl::StatusOr<std::vector<float>> RouteQuery(const Collection& collection,
         ValidateVector(*request.vector, collection.dimension(), MetricOf(collection)));
     return std::vector<float>(request.vector->begin(), request.vector->end());
   }
-  SIXHOP_RETURN_IF_ERROR(collection.shard().WaitReady(cancellation));
   const SearchOptions options = {.exact = true};
   SearchCall call(options, cancellation);
   SIXHOP_RETURN_IF_ERROR(call.Begin(collection.shard(), &*request.id));

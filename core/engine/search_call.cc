@@ -32,6 +32,22 @@ Advice AdviceFor(Shard& shard, const View& view, const Census& census,
   return HasTarget(options) ? shard.monitor().tuning.Advise(view, census, options) : Advice();
 }
 
+absl::Status NotQuick() { return absl::AbortedError("the search is not quick"); }
+
+bool IsQuickCost(const View& view, uint64_t codes) {
+  return codes * view.vectors.codebook().coordinates() <= kMaxQuickCoordinates;
+}
+
+// Evaluating a filter takes time too, so this goes by the worst case.
+bool IsQuickWithFilter(ShardMemory& memory, const Filter& filter, const SearchOptions& options) {
+  const std::shared_ptr<const View> view = memory.view();
+  const Census all = view->CensusOf(view->vector_count, /*filtered=*/false);
+  // It may come to a scan of nearly all.
+  const uint64_t cost = std::max(PlanSearch(all, options, options.k).cost, view->vector_count);
+  const std::shared_lock lock(memory.index_mutex, std::try_to_lock);
+  return lock && memory.contents().fields.Covers(filter) && IsQuickCost(*view, cost);
+}
+
 // Leaves the level that gave the answer in the space's census.
 absl::StatusOr<std::span<const Neighbour>> SearchAsAdvised(SearchSpace& space, const Advice& advice,
                                                            std::span<const float> query, uint32_t k,
@@ -61,6 +77,15 @@ absl::StatusOr<std::span<const Neighbour>> SearchAsAdvised(SearchSpace& space, c
 absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) {
   shard_ = &shard;
   SIXHOP_RETURN_IF_ERROR(ValidateSearchOptions(options_));
+  const bool quick = pace_ == Pace::kQuick;
+  if (quick && (!shard.ready() || options_.k > kMaxQuickK ||
+                options_.filter.size() > kMaxQuickFilterBytes)) {
+    return NotQuick();
+  }
+  SIXHOP_RETURN_IF_ERROR(shard.WaitReady(cancellation_));
+  SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> filter, ParseFilter(options_.filter));
+  if (quick && filter && !IsQuickWithFilter(shard.memory(), *filter, options_)) return NotQuick();
+
   Selecting::LookUp look_up;
   if (stored_id != nullptr) {
     SIXHOP_RETURN_IF_ERROR(ValidateId(*stored_id));
@@ -69,8 +94,8 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
     };
   }
   SIXHOP_ASSIGN_OR_RETURN(
-      selection_, shard.selecting().SelectVectors(options_.filter, options_.projection.payload,
-                                                  cancellation_, look_up));
+      selection_,
+      shard.selecting().SelectVectors(filter, options_.projection.payload, cancellation_, look_up));
   if (stored_id != nullptr && excluded_ == kNoSlot) {
     return absl::NotFoundError("id " + Quote(*stored_id) + " does not exist");
   }
@@ -78,8 +103,12 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
     return absl::FailedPreconditionError("id " + Quote(*stored_id) +
                                          " has no vector to search near");
   }
-  const Census census = selection_.space().census;
+  Census census = selection_.space().census;
   advice_ = AdviceFor(shard, view(), census, options_);
+  census.level = advice_.level;
+  if (quick && !filter && !IsQuickCost(view(), PlanSearch(census, options_, options_.k).cost)) {
+    return NotQuick();
+  }
   if (options_.diagnostics && !options_.exact && !census.dot &&
       options_.filter.size() <= Tuning::kMaxFilterBytes) {
     moments_ = shard.monitor().moments.Find(view(), census.filtered ? options_.filter : "",
@@ -209,24 +238,6 @@ absl::Status SearchCall::Finish(std::span<const Neighbour> nearest, SearchResult
   }
   shard_->monitor().counters.CountSearch(result.diagnostics);
   return absl::OkStatus();
-}
-
-bool IsQuickSearch(Shard& shard, const SearchOptions& options) {
-  if (options.k > kMaxQuickK || options.filter.size() > kMaxQuickFilterBytes) return false;
-  if (!ValidateSearchOptions(options).ok()) return true;  // It is refused at once.
-  ShardMemory& memory = shard.memory();
-  const std::shared_ptr<const View> view = memory.view();
-  Census census = view->CensusOf(view->vector_count, /*filtered=*/false);
-  const auto filter = ParseFilter(options.filter);
-  if (!filter.ok()) return true;
-  if (!filter->has_value()) census.level = AdviceFor(shard, *view, census, options).level;
-  uint64_t cost = PlanSearch(census, options, options.k).cost;
-  if (filter->has_value()) {
-    cost = std::max(cost, view->vector_count);  // It may come to a scan of nearly all.
-    const std::shared_lock lock(memory.index_mutex, std::try_to_lock);
-    if (!lock || !memory.contents().fields.Covers(**filter)) return false;
-  }
-  return cost * view->vectors.codebook().coordinates() <= kMaxQuickCoordinates;
 }
 
 }  // namespace sixhop

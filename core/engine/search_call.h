@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/engine/collection.h"
 #include "core/engine/shard.h"
 #include "core/model/search.h"
 
@@ -14,11 +15,12 @@ namespace sixhop {
 class SearchCall {
  public:
   // The arguments must outlive it.
-  SearchCall(const SearchOptions& options, const Cancellation& cancellation)
-      : options_(options), cancellation_(cancellation) {}
+  SearchCall(const SearchOptions& options, const Cancellation& cancellation, Pace pace = Pace::kAny)
+      : options_(options), cancellation_(cancellation), pace_(pace) {}
 
-  // Checks the options, takes the newest state and evaluates the filter. With `stored_id`, it also
-  // finds that point, and leaves it out of the matches. The shard must outlive the call.
+  // Checks the options, waits for the load, takes the newest state and evaluates the filter. With
+  // `stored_id`, it also finds that point, and leaves it out of the matches. The shard must outlive
+  // the call.
   absl::Status Begin(Shard& shard, const std::string_view* stored_id = nullptr);
   std::span<const float> stored_vector() { return view().vectors.original(excluded_, buffer_); }
   SearchSpace space() const { return selection_.space(excluded_); }
@@ -52,6 +54,7 @@ class SearchCall {
 
   const SearchOptions& options_;
   const Cancellation& cancellation_;
+  const Pace pace_;
   Shard* shard_ = nullptr;
   VectorSelection selection_;
   Slot excluded_ = kNoSlot;
@@ -60,8 +63,5 @@ class SearchCall {
   std::shared_ptr<const Moments> moments_;
   std::atomic<size_t> reply_bytes_ = 0;
 };
-
-// See Collection::IsQuick.
-bool IsQuickSearch(Shard& shard, const SearchOptions& options);
 
 }  // namespace sixhop

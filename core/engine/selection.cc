@@ -66,8 +66,15 @@ absl::StatusOr<VectorSelection> Selecting::SelectVectors(std::string_view filter
                                                          const Cancellation& cancellation,
                                                          const LookUp& look_up) const {
   SIXHOP_ASSIGN_OR_RETURN(const std::optional<Filter> parsed, ParseFilter(filter));
+  return SelectVectors(parsed, with_payloads, cancellation, look_up);
+}
+
+absl::StatusOr<VectorSelection> Selecting::SelectVectors(const std::optional<Filter>& filter,
+                                                         bool with_payloads,
+                                                         const Cancellation& cancellation,
+                                                         const LookUp& look_up) const {
   SIXHOP_ASSIGN_OR_RETURN(Selection selection,
-                          Select(parsed, with_payloads, cancellation, look_up));
+                          Select(filter, with_payloads, cancellation, look_up));
   const View& view = *selection.reading.view;
   if (!selection.filtered) return VectorSelection{std::move(selection), view.vector_count};
   if (view.searchable != view.live) selection.filtered->Intersect(*view.searchable);

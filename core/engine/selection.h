@@ -58,7 +58,12 @@ class Selecting {
   absl::StatusOr<Selection> Select(const std::optional<Filter>& filter, bool with_payloads,
                                    const Cancellation& cancellation,
                                    const LookUp& look_up = nullptr) const;
-  // The same from a filter's text.
+  // The same for the points that have a vector.
+  absl::StatusOr<VectorSelection> SelectVectors(const std::optional<Filter>& filter,
+                                                bool with_payloads,
+                                                const Cancellation& cancellation,
+                                                const LookUp& look_up) const;
+  // From a filter's text.
   absl::StatusOr<VectorSelection> SelectVectors(std::string_view filter, bool with_payloads,
                                                 const Cancellation& cancellation,
                                                 const LookUp& look_up = nullptr) const;

@@ -157,7 +157,7 @@ Method PingMethod(Node& node) {
         return absl::OkStatus();
       });
   // A node whose workers are all busy is still up.
-  method.is_quick = [](const CallContext& /*call*/, const Message& /*request*/) { return true; };
+  method.quick = true;
   return method;
 }
 

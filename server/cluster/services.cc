@@ -62,7 +62,7 @@ bool HasOneShard(const cluster::ClusterMap& map, std::string_view name) {
 Method Routed(Node& node, const std::string& service, const Method& local, const Rule& rule) {
   Method routed = local;
   routed.names = nullptr;
-  routed.is_quick = nullptr;
+  routed.quick = false;
   routed.handle = [&node, local, rule, path = service + '/' + local.name](
                       const CallContext& call, const Message& request, Message& response,
                       Stream* stream) {

@@ -71,15 +71,22 @@ absl::Status Quick(const CallContext& /*call*/, const Request& /*request*/, Resp
   return absl::OkStatus();
 }
 
+absl::Status Slow(const CallContext& call, const Request& /*request*/, Response& /*response*/) {
+  ++seen->messages;
+  if (call.pace() == Pace::kQuick) return absl::AbortedError("on a network thread");
+  seen->gate.Pass();
+  return absl::AbortedError("on a worker");
+}
+
 std::vector<server::Service> Services() {
   std::vector<server::Service> services = server::AllServices();
-  const auto always = +[](const CallContext& /*call*/, const Request& /*request*/) { return true; };
   services.push_back(
       {"test.Test",
        {ServerStream("Download", Access::kRead, &Request::collection, Download),
         ClientStream("Upload", Access::kRead, &Request::collection, Upload),
         Unary("Spin", Lane::kLong, Access::kRead, server::Scope::kWholeServer, Spin),
-        Unary("Quick", Lane::kRead, Access::kRead, server::Scope::kAnyKey, Quick, always)}});
+        server::Quick(Unary("Quick", Lane::kRead, Access::kRead, server::Scope::kAnyKey, Quick)),
+        server::Quick(Unary("Slow", Lane::kRead, Access::kRead, server::Scope::kAnyKey, Slow))}});
   return services;
 }
 
@@ -211,6 +218,17 @@ TEST_F(Dispatch, LongCallHoldsUpNoReadAndStopsWhenCancelled) {
   EXPECT_EQ(Call(kCount, "collection: 'c'"), "count: 3");
   context_.TryCancel();
   EXPECT_TRUE(IsCancelled(HandlerEnd()));
+}
+
+TEST_F(Dispatch, QuickCallThatWouldTakeLongMovesToAWorker) {
+  seen_.gate.Close();
+  auto slow = std::async(std::launch::async, [this] { return CallBytes("test.Test.Slow", ""); });
+  ASSERT_TRUE(seen_.gate.AwaitHeld());
+  // It holds the one worker, and not the one network thread.
+  EXPECT_THAT(Call(kSearch, "collection: 'c' id: 'a'"), StartsWith("hits"));
+  seen_.gate.Open();
+  EXPECT_EQ(slow.get().status(), absl::AbortedError("on a worker"));
+  EXPECT_EQ(seen_.messages, 2);
 }
 
 TEST_F(Dispatch, QuickCallsThatPileUpAreRefusedPastTheBacklog) {

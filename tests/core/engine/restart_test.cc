@@ -164,7 +164,8 @@ TEST_F(RestartTest, CallsWaitForTheLoadOfTheirOwnCollection) {
   ASSERT_TRUE(engine_.gate(UpkeepStep::kLoad).AwaitHeld());
   EXPECT_EQ(docs_.info().state, CollectionState::kLoading);
   EXPECT_FALSE(docs_.info().indexed);
-  EXPECT_FALSE(docs_.handle().IsQuick({}));
+  EXPECT_TRUE(
+      Fails(docs_.handle().SearchById("0", {}, {}, Pace::kQuick), absl::StatusCode::kAborted));
   auto count = InBackground([&] { return docs_.handle().Count(""); });
 
   CheckedCollection other(engine_, {"other", kDimension});

@@ -166,7 +166,24 @@ TEST_F(SearchTest, SmallCollectionIsScannedWithoutAGraph) {
   EXPECT_GE(tally.recall, 0.99);
   EXPECT_EQ(tally.plans, std::set{Plan::kScan});
   EXPECT_GE(small.Measure(queries, {.ef = 10}).recall, 0.99);
-  EXPECT_TRUE(small.handle().IsQuick({}));
+}
+
+TEST_F(SearchTest, AQuickSearchRefusesWhatMightTakeLong) {
+  CheckedCollection small(engine_, {"small", 64});
+  small.Put(MakePoints(random_.Gaussian(300, 64)));
+  const auto quickly = [&](const SearchOptions& options) {
+    return small.handle().SearchById("0", options, {}, Pace::kQuick);
+  };
+  EXPECT_EQ(Must(quickly({})).hits.size(), 10);
+  EXPECT_TRUE(Fails(quickly({.k = 0}), kInvalid));
+  EXPECT_TRUE(Fails(quickly({.k = 1'000}), absl::StatusCode::kAborted));
+
+  // Until its field has an index, a filter reads every payload.
+  const SearchOptions filtered = {.filter = R"({"new": 1})"};
+  EXPECT_TRUE(Fails(quickly(filtered), absl::StatusCode::kAborted));
+  Must(small.handle().SearchById("0", filtered));
+  small.WaitIndexed();
+  EXPECT_TRUE(Eventually([&] { return quickly(filtered).ok(); }));
 }
 
 }  // namespace
