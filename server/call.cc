@@ -2,7 +2,6 @@
 
 #include <google/protobuf/message.h>
 
-#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -22,10 +21,8 @@ constexpr double kMaxExpectedWaitShare = 0.25;
 constexpr size_t kMinLongQueueCalls = 8;
 constexpr std::chrono::milliseconds kLoadPollInterval{25};
 
-absl::Status Cancelled() { return absl::CancelledError("the call was cancelled"); }
-
 absl::Status Busy(Host& host, const char* cause) {
-  host.CountRefusal(Refusal::kBusy);
+  host.busy_refusals.fetch_add(1, std::memory_order_relaxed);
   return absl::ResourceExhaustedError(
       absl::StrCat("the server is busy and ", cause, "; try again, with fewer calls at a time"));
 }
@@ -59,10 +56,7 @@ google::protobuf::ArenaOptions Call::ArenaOptions() {
   return options;
 }
 
-CallContext Call::Context() {
-  static const Grant everything;
-  return {host_.engine, cancellation_, grant_ ? *grant_ : everything, host_.facts, notes_};
-}
+CallContext Call::Context() { return {host_.engine, cancellation_, permit_.grant(), notes_}; }
 
 Call* Call::Handle(void* tag, bool ok) {
   const auto [call, step] = *static_cast<Tag*>(tag);
@@ -74,12 +68,9 @@ Call* Call::Handle(void* tag, bool ok) {
     case Step::kRequest:
       if (call->OnRequest(ok)) return call;
       break;
-    case Step::kMessage: {
-      const std::lock_guard lock(call->mutex_);
-      call->message_ok_ = ok;
-      call->message_ended_.notify_one();
+    case Step::kMessage:
+      call->stream_->EndStep(ok);
       break;
-    }
     case Step::kClose:
       call->cancelled_ = call->exchange_.cancelled();
       call->Release();
@@ -96,7 +87,7 @@ void Call::OnArrival() {
   // Another thread may end this call as soon as its next step starts, and the count of calls must
   // not touch zero before its successor is made.
   Call* successor = new Call(route);
-  absl::Status allowed = CheckKey();
+  absl::Status allowed = permit_.Check(exchange_.Header(kKeyHeader));
   if (allowed.ok() && method().quick) allowed = CheckQueue(route.backlog);
   if (allowed.ok()) {
     next_.step = Step::kRequest;
@@ -106,36 +97,6 @@ void Call::OnArrival() {
     Finish(allowed);
   }
   successor->exchange_.Await(route.host.server, route.registration, route.queue, &successor->next_);
-}
-
-absl::Status Call::CheckKey() {
-  if (method().for_peers) {
-    if (host_.peer_keys->Authenticate(exchange_.Header(kKeyHeader)).ok()) return absl::OkStatus();
-    return absl::UnauthenticatedError("only the nodes of this cluster may make this call");
-  }
-  if (host_.keys == nullptr) return absl::OkStatus();
-  SIXHOP_ASSIGN_OR_RETURN(grant_, host_.keys->Authenticate(exchange_.Header(kKeyHeader)));
-  if (grant_->access < method().access) {
-    return absl::PermissionDeniedError(
-        absl::StrCat(method().name, " needs a key with ", AccessName(method().access),
-                     " access, and this one is ", AccessName(grant_->access)));
-  }
-  if (method().whole_server && grant_->limited()) {
-    return absl::PermissionDeniedError(method().name +
-                                       " needs a key that is not limited to some collections");
-  }
-  return absl::OkStatus();
-}
-
-// A stream can be kept open for hours, so taking a key away has to end it.
-absl::Status Call::CheckKeyAgain() const {
-  if (host_.keys == nullptr) return absl::OkStatus();
-  SIXHOP_ASSIGN_OR_RETURN(const auto now, host_.keys->Authenticate(exchange_.Header(kKeyHeader)));
-  const auto covered = [&](const std::string& pattern) { return now->Covers(pattern); };
-  const bool as_wide =
-      grant_->limited() ? std::ranges::all_of(grant_->collections, covered) : !now->limited();
-  if (as_wide && now->access >= method().access) return absl::OkStatus();
-  return absl::PermissionDeniedError("the API key was narrowed during the call; call again");
 }
 
 bool Call::OnRequest(bool ok) {
@@ -196,12 +157,10 @@ absl::Status Call::Resolve() {
 }
 
 absl::Status Call::CheckCaller() const {
-  if (exchange_.TimeLeft().count() <= 0) {
-    return absl::DeadlineExceededError("the call's deadline has passed");
-  }
+  if (exchange_.TimeLeft().count() <= 0) return DeadlinePassed();
   if (cancelled_) return Cancelled();
   const bool lasts = method().lane == Lane::kLong || method().lane == Lane::kStream;
-  return lasts ? CheckKeyAgain() : absl::OkStatus();
+  return lasts ? permit_.CheckAgain() : absl::OkStatus();
 }
 
 // A refusal costs least at once, while the call is still in the processor's cache.
@@ -226,11 +185,14 @@ absl::Status Call::CheckWait(bool others_wait) const {
 
 absl::Status Call::CheckRoom(const Message& request) const {
   if (!method().grows || !method().grows(request)) return absl::OkStatus();
-  const size_t bytes = request.ByteSizeLong();
-  const absl::Status memory = host_.room.CheckMemory(bytes);
-  absl::Status status = memory.ok() ? host_.room.CheckDisk(bytes) : memory;
-  if (!status.ok()) host_.CountRefusal(memory.ok() ? Refusal::kDisk : Refusal::kMemory);
-  return status;
+  return host_.room.Check(exchange_.parsed_bytes());
+}
+
+absl::Status Call::CheckLaterRequest(const Message& request) {
+  for (const std::string_view name : method().names ? method().names(request) : Names()) {
+    if (!name.empty()) SIXHOP_RETURN_IF_ERROR(Context().CheckName(name));
+  }
+  return CheckRoom(request);
 }
 
 void Call::Run() {
@@ -241,7 +203,7 @@ void Call::Run() {
   if (method().waits_for_load && notes_.collection && notes_.collection->loading()) {
     // Calls that kept their workers through a long load would leave none for the collections that
     // are ready.
-    bytes_.waiting = request_->ByteSizeLong();
+    bytes_.waiting = exchange_.parsed_bytes();
     return Queue(host_.parked, [this, until = Clock::now() + kLoadPollInterval] {
       std::this_thread::sleep_until(until);
       queued_ = Clock::now();
@@ -256,9 +218,14 @@ void Call::Answer(Pace pace) {
   notes_.pace = pace;
   notes_.queued = Clock::now() - received_;
   const Method::Kind kind = method().kind;
+  if (kind != Method::Kind::kUnary) {
+    next_.step = Step::kMessage;
+    stream_ = std::make_unique<CallStream>(CallStream::Setup{
+        exchange_, &next_, method(), *request_, cancellation_, host_.options.limits.stall_timeout,
+        [this](const Message& request) { return CheckLaterRequest(request); }});
+  }
   Message* response = method().response_prototype.New(&arena_);
-  const absl::Status status = method().handle(Context(), *request_, *response,
-                                              kind == Method::Kind::kUnary ? nullptr : this);
+  const absl::Status status = method().handle(Context(), *request_, *response, stream_.get());
   if (pace == Pace::kQuick && absl::IsAborted(status)) {
     notes_.queued.reset();
     return HandOver();
@@ -283,56 +250,6 @@ void Call::Finish(const absl::Status& status, const Message* response) {
   notes_.collection.reset();
   next_.step = Step::kFinish;
   exchange_.Finish(status, response, notes_.token, &next_);
-}
-
-absl::Status Call::AwaitMessage() {
-  std::unique_lock lock(mutex_);
-  const auto ended = [this] { return message_ok_.has_value(); };
-  const auto patience =
-      std::min<std::chrono::duration<double>>(host_.stall_timeout, exchange_.TimeLeft());
-  absl::Status status;
-  if (!message_ended_.wait_for(lock, patience, ended)) {
-    status = absl::DeadlineExceededError(
-        patience < host_.stall_timeout
-            ? "the call's deadline has passed"
-            : absl::StrCat("the stream has not moved for ", host_.stall_timeout.count(), " ms"));
-    lock.unlock();
-    exchange_.Cancel(status);
-    lock.lock();
-    message_ended_.wait(lock, ended);
-  }
-  if (!*std::exchange(message_ok_, std::nullopt)) status.Update(Cancelled());
-  status.Update(CheckCaller());
-  return status;
-}
-
-absl::Status Call::Write(const Message& response) {
-  SIXHOP_RETURN_IF_ERROR(CheckCaller());
-  next_.step = Step::kMessage;
-  exchange_.Send(&response, &next_);
-  return AwaitMessage();
-}
-
-absl::StatusOr<bool> Call::Read(Message& request) {
-  if (!std::exchange(read_first_, true)) {
-    request.CopyFrom(*request_);
-    return true;
-  }
-  next_.step = Step::kMessage;
-  exchange_.Receive(&next_);
-  SIXHOP_RETURN_IF_ERROR(AwaitMessage());
-  if (!exchange_.received()) {
-    // A cancellation looks like the end, and news of it may come later. Sending tells them apart.
-    exchange_.Send(nullptr, &next_);
-    SIXHOP_RETURN_IF_ERROR(AwaitMessage());
-    return false;
-  }
-  SIXHOP_RETURN_IF_ERROR(exchange_.Parse(method(), request));
-  for (const std::string_view name : method().names ? method().names(request) : Names()) {
-    if (!name.empty()) SIXHOP_RETURN_IF_ERROR(Context().CheckName(name));
-  }
-  SIXHOP_RETURN_IF_ERROR(CheckRoom(request));
-  return true;
 }
 
 }  // namespace sixhop::server

@@ -5,14 +5,13 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstddef>
 #include <memory>
-#include <mutex>
-#include <optional>
 
+#include "server/call_stream.h"
 #include "server/exchange.h"
 #include "server/host.h"
+#include "server/permit.h"
 
 namespace sixhop::server {
 
@@ -22,7 +21,7 @@ namespace sixhop::server {
 // The order of the checks bounds what a caller can cost. The key is checked on the headers, before
 // gRPC is asked for the request. The request waits in its lane as bytes, and is parsed by the
 // worker that handles it. Only a small request of a quick method is parsed at once.
-class Call final : private Stream {
+class Call {
  public:
   static void Await(const Route& route);
 
@@ -57,12 +56,11 @@ class Call final : private Stream {
   bool OnRequest(bool ok);  // Whether a network thread should try it.
   void Release();
 
-  absl::Status CheckKey();
-  absl::Status CheckKeyAgain() const;
   absl::Status CheckCaller() const;
   absl::Status CheckQueue(const WaitEstimate& queue) const;
   absl::Status CheckWait(bool others_wait) const;
   absl::Status CheckRoom(const Message& request) const;
+  absl::Status CheckLaterRequest(const Message& request);
   absl::Status Parse();
   absl::Status Resolve();
 
@@ -73,10 +71,6 @@ class Call final : private Stream {
   void Answer(Pace pace);
   void Finish(const absl::Status& status, const Message* response = nullptr);
 
-  absl::Status Write(const Message& response) override;
-  absl::StatusOr<bool> Read(Message& request) override;
-  absl::Status AwaitMessage();
-
   const Route& route_;
   Host& host_;
   Exchange exchange_;
@@ -86,17 +80,13 @@ class Call final : private Stream {
   std::atomic<bool> cancelled_ = false;
   const Cancellation cancellation_{[this] { return CheckCaller(); }};
 
-  std::shared_ptr<const Grant> grant_;  // Null on a server without keys.
+  Permit permit_{method(), host_.options};
   bool admitted_ = false;
-  bool read_first_ = false;
   TaskBytes bytes_;
   Clock::time_point received_;
   Clock::time_point queued_;
   CallNotes notes_ = {.exchange = &exchange_};
-
-  std::mutex mutex_;  // Guards message_ok_, which a network thread sets for a stream's worker.
-  std::condition_variable message_ended_;
-  std::optional<bool> message_ok_;
+  std::unique_ptr<CallStream> stream_;  // Null in a unary call.
 
   alignas(std::max_align_t) std::array<char, kFirstArenaBlockBytes> first_block_;
   google::protobuf::Arena arena_{ArenaOptions()};

@@ -20,11 +20,6 @@ class Exchange;
 
 inline constexpr std::string_view kTokenHeader = "sixhop-token";
 
-struct ServerFacts {
-  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-  uint64_t memory_budget_bytes = 0;  // 0 means none.
-};
-
 // What a call has found and done so far. The dispatcher keeps it, also for the slow-query line.
 struct CallNotes {
   const Exchange* exchange = nullptr;
@@ -43,8 +38,8 @@ struct CallNotes {
 class CallContext {
  public:
   CallContext(Engine& engine, const Cancellation& cancellation, const Grant& grant,
-              const ServerFacts& server, CallNotes& notes)
-      : engine(engine), cancellation(cancellation), grant(grant), server(server), notes_(notes) {}
+              CallNotes& notes)
+      : engine(engine), cancellation(cancellation), grant(grant), notes_(notes) {}
 
   // Use this, not Engine::Find: it checks the key against the very collection that it returns, even
   // if an alias has just moved, and does not look up again the one that the request names first.
@@ -68,7 +63,6 @@ class CallContext {
   Engine& engine;
   const Cancellation& cancellation;
   const Grant& grant;
-  const ServerFacts& server;
 
  private:
   CallNotes& notes_;

@@ -50,11 +50,9 @@ void WaitForZero(const std::atomic<size_t>& count, std::chrono::steady_clock::ti
 }  // namespace
 
 struct Dispatcher::Parts {
-  Parts(Engine& engine, const DispatchOptions& options)
-      : host(engine, options), network_threads(options.limits.network_threads) {}
+  Parts(Engine& engine, const ServerOptions& options) : host(engine, options) {}
 
   Host host;
-  const size_t network_threads;
   std::deque<Registration> methods;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues;
   std::deque<Poller> pollers;  // One for each queue.
@@ -62,18 +60,19 @@ struct Dispatcher::Parts {
   std::vector<std::thread> threads;
 };
 
-Dispatcher::Dispatcher(Engine& engine, std::vector<Service> services,
-                       const DispatchOptions& options, grpc::ServerBuilder& builder)
+Dispatcher::Dispatcher(Engine& engine, std::vector<Service> services, const ServerOptions& options,
+                       grpc::ServerBuilder& builder)
     : parts_(std::make_unique<Parts>(engine, options)) {
   for (Service& service : services) {
     for (Method& method : service.methods) {
       builder.RegisterService(&parts_->methods.emplace_back(service.name, std::move(method)));
     }
   }
-  const size_t queues = (parts_->network_threads + kThreadsPerQueue - 1) / kThreadsPerQueue;
+  const size_t threads = options.limits.network_threads;
+  const size_t queues = (threads + kThreadsPerQueue - 1) / kThreadsPerQueue;
   while (parts_->queues.size() < queues) {
     parts_->queues.push_back(builder.AddCompletionQueue());
-    parts_->pollers.emplace_back(parts_->queues.back()->cq(), parts_->network_threads / queues,
+    parts_->pollers.emplace_back(parts_->queues.back()->cq(), threads / queues,
                                  options.limits.max_backlog_calls);
   }
 }
@@ -89,7 +88,7 @@ void Dispatcher::Start(grpc::Server& server) {
       for (size_t i = 0; i < kWaitingCallsPerMethod; ++i) Call::Await(parts_->routes.back());
     }
   }
-  for (size_t i = 0; i < parts_->network_threads; ++i) {
+  for (size_t i = 0; i < parts_->host.options.limits.network_threads; ++i) {
     parts_->threads.emplace_back(&Poller::Run, &parts_->pollers[i % parts_->pollers.size()]);
   }
 }
@@ -113,9 +112,11 @@ DispatchStatistics Dispatcher::Statistics() const {
     statistics.methods.push_back(
         {endpoint.service, endpoint.method.name, endpoint.counters.Read()});
   }
-  for (size_t i = 0; i < kRefusalCount; ++i) statistics.refusals[i] = parts_->host.refusals[i];
+  const Host& host = parts_->host;
+  statistics.refusals = {host.busy_refusals, host.room.memory_refusals(),
+                         host.room.disk_refusals()};
   for (size_t i = 0; i < kLaneCount; ++i) {
-    statistics.queued_calls[i] = parts_->host.pools[i].queue().length();
+    statistics.queued_calls[i] = host.pools[i].queue().length();
   }
   for (const Poller& poller : parts_->pollers) {
     statistics.queued_calls[static_cast<size_t>(Lane::kRead)] += poller.backlog().length();

@@ -9,10 +9,8 @@
 
 #include "core/engine/engine.h"
 #include "server/call_counters.h"
-#include "server/keys.h"
-#include "server/room.h"
+#include "server/options.h"
 #include "server/service.h"
-#include "server/worker_pool.h"
 
 namespace grpc {
 class Server;
@@ -21,29 +19,6 @@ class ServerBuilder;
 
 namespace sixhop::server {
 
-struct DispatchLimits {
-  size_t network_threads = 1;
-  PoolLimits reads;
-  PoolLimits writes;
-  PoolLimits catalog;
-  PoolLimits long_calls;
-  PoolLimits streams;
-  PoolLimits peers;
-  PoolLimits parked;  // Calls whose collection is still loading. One thread serves any number.
-  size_t max_backlog_calls = 4'096;  // Quick calls that wait for one group of network threads.
-  // A stream ends if its caller takes longer than this over one message.
-  std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
-};
-
-struct DispatchOptions {
-  DispatchLimits limits;
-  const Keyring* keys = nullptr;  // Null lets everyone in.
-  RoomLimits room;
-  std::chrono::milliseconds slow_query{0};  // 0 logs none.
-  const Keyring* peer_keys = nullptr;       // Set if any method is for peers.
-};
-
-enum class Refusal { kBusy, kMemory, kDisk };
 inline constexpr size_t kRefusalCount = 3;
 
 struct DispatchStatistics {
@@ -54,7 +29,7 @@ struct DispatchStatistics {
   };
 
   std::vector<OfMethod> methods;
-  std::array<uint64_t, kRefusalCount> refusals{};  // By Refusal.
+  std::array<uint64_t, kRefusalCount> refusals{};  // For being busy, for memory, for the disk.
   std::array<size_t, kLaneCount> queued_calls{};   // By Lane. Quick calls count as reads.
 };
 
@@ -64,7 +39,8 @@ struct DispatchStatistics {
 // destroy the gRPC server, destroy.
 class Dispatcher {
  public:
-  Dispatcher(Engine& engine, std::vector<Service> services, const DispatchOptions& options,
+  // The engine and the options must outlive it.
+  Dispatcher(Engine& engine, std::vector<Service> services, const ServerOptions& options,
              grpc::ServerBuilder& builder);
   ~Dispatcher();
 

@@ -161,9 +161,11 @@ absl::Status Exchange::Parse(const Method& method, Message& request) {
       std::exchange(received_, nullptr), grpc_byte_buffer_destroy);
   const grpc_slice_buffer& slices = buffer->data.raw.slice_buffer;
   if (buffer->data.raw.compression == GRPC_COMPRESS_NONE) {
+    parsed_bytes_ = slices.length;
     return ParseBytes(method, request, [&] { return SliceStream(slices); });
   }
   SIXHOP_ASSIGN_OR_RETURN(const std::string bytes, Inflate(slices));
+  parsed_bytes_ = bytes.size();
   return ParseBytes(method, request, [&] {
     return io::ArrayInputStream(bytes.data(), static_cast<int>(bytes.size()));
   });

@@ -11,6 +11,11 @@
 
 namespace sixhop::server {
 
+inline absl::Status Cancelled() { return absl::CancelledError("the call was cancelled"); }
+inline absl::Status DeadlinePassed() {
+  return absl::DeadlineExceededError("the call's deadline has passed");
+}
+
 // The server's end of one gRPC call. It uses gRPC's C API, because the C++ one copies every header
 // into a map to show one, and takes an event more for each call.
 //
@@ -38,6 +43,8 @@ class Exchange {
   size_t max_inflated_bytes() const;
   // Frees the message's bytes. One that inflates past the limit for requests is refused there.
   absl::Status Parse(const Method& method, Message& request);
+  // Of the message that was parsed last, once inflated.
+  size_t parsed_bytes() const { return parsed_bytes_; }
 
   // Without a response, it sends only the headers.
   void Send(const Message* response, void* tag);
@@ -64,6 +71,7 @@ class Exchange {
   grpc_byte_buffer* sending_ = nullptr;
   grpc_slice status_text_{};
   grpc_metadata trailer_{};
+  size_t parsed_bytes_ = 0;
   int cancelled_ = 0;
   bool sent_headers_ = false;
   bool awaits_close_ = false;

@@ -3,12 +3,11 @@
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <string>
 
 #include "server/call_counters.h"
-#include "server/dispatcher.h"
+#include "server/options.h"
 #include "server/slow_log.h"
 
 struct grpc_completion_queue;
@@ -17,36 +16,26 @@ struct grpc_server;
 namespace sixhop::server {
 
 struct Host {
-  Host(Engine& engine, const DispatchOptions& options)
+  Host(Engine& engine, const ServerOptions& options)
       : engine(engine),
-        keys(options.keys),
-        peer_keys(options.peer_keys),
+        options(options),
         room(options.room),
-        facts{.memory_budget_bytes = options.room.memory_budget_bytes},
         slow_log(options.slow_query),
-        stall_timeout(options.limits.stall_timeout),
         pools{WorkerPool(options.limits.reads),   WorkerPool(options.limits.writes),
               WorkerPool(options.limits.catalog), WorkerPool(options.limits.long_calls),
               WorkerPool(options.limits.streams), WorkerPool(options.limits.peers)},
         parked(options.limits.parked) {}
 
-  void CountRefusal(Refusal reason) {
-    refusals[static_cast<size_t>(reason)].fetch_add(1, std::memory_order_relaxed);
-  }
-
   Engine& engine;
-  const Keyring* const keys;  // Null lets everyone in.
-  const Keyring* const peer_keys;
+  const ServerOptions& options;
   Room room;
-  const ServerFacts facts;
   SlowLog slow_log;
-  const std::chrono::milliseconds stall_timeout;
   grpc_server* server = nullptr;
   std::atomic<bool> draining = false;
 
   std::array<WorkerPool, kLaneCount> pools;  // By Lane.
   WorkerPool parked;
-  std::array<std::atomic<uint64_t>, kRefusalCount> refusals{};
+  std::atomic<uint64_t> busy_refusals = 0;
 
   // Every call changes these, so they keep away from what every call reads.
   alignas(kCacheLineBytes) std::atomic<size_t> admitted_calls = 0;

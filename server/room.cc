@@ -60,13 +60,19 @@ bool TrimSchedule::IsDue(uint64_t used_bytes) {
   return true;
 }
 
-absl::Status Room::CheckDisk(uint64_t more_bytes) const {
+absl::Status Room::Check(uint64_t more_bytes) {
+  SIXHOP_RETURN_IF_ERROR(CheckMemory(more_bytes));
+  return CheckDisk(more_bytes);
+}
+
+absl::Status Room::CheckDisk(uint64_t more_bytes) {
   const uint64_t kept = limits_.min_free_disk_bytes;
   if (kept == 0) return absl::OkStatus();
   std::error_code error;
   const uint64_t free = std::filesystem::space(limits_.data_dir, error).available;
   // If the disk does not answer, the write itself will say why.
   if (error || free >= kept + kStoredCopies * more_bytes) return absl::OkStatus();
+  ++disk_refusals_;
   return absl::ResourceExhaustedError(absl::StrCat(
       "the disk is nearly full: ", free >> 20, " MiB are free, and the server keeps ", kept >> 20,
       " MiB for deletes and compaction; free some space, delete points or drop a collection"));
@@ -82,6 +88,7 @@ absl::Status Room::CheckMemory(uint64_t more_bytes) {
     malloc_trim(0);
     if (fits()) return absl::OkStatus();
   }
+  ++memory_refusals_;
   return absl::ResourceExhaustedError(absl::StrCat(
       "memory is nearly full: the server uses ", UsedMemoryBytes() >> 20, " MiB of its budget of ",
       budget >> 20,

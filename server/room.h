@@ -40,22 +40,26 @@ struct RoomLimits {
   std::filesystem::path data_dir;
 };
 
-// Each check asks the kernel, which takes microseconds: make it before a write, not a search. It
-// returns RESOURCE_EXHAUSTED if that many more bytes would pass the limit. Thread-safe.
+// Thread-safe.
 class Room {
  public:
   explicit Room(RoomLimits limits) : limits_(std::move(limits)) {}
 
-  absl::Status CheckMemory(uint64_t more_bytes);
-  absl::Status CheckDisk(uint64_t more_bytes) const;
-  absl::Status Check(uint64_t more_bytes) {
-    SIXHOP_RETURN_IF_ERROR(CheckMemory(more_bytes));
-    return CheckDisk(more_bytes);
-  }
+  // RESOURCE_EXHAUSTED if that many more bytes would pass a limit. It asks the kernel, which takes
+  // microseconds: call it before a write, not a search.
+  absl::Status Check(uint64_t more_bytes);
+
+  uint64_t memory_refusals() const { return memory_refusals_; }
+  uint64_t disk_refusals() const { return disk_refusals_; }
 
  private:
+  absl::Status CheckMemory(uint64_t more_bytes);
+  absl::Status CheckDisk(uint64_t more_bytes);
+
   const RoomLimits limits_;
   std::atomic<std::chrono::steady_clock::time_point> next_trim_;
+  std::atomic<uint64_t> memory_refusals_ = 0;
+  std::atomic<uint64_t> disk_refusals_ = 0;
 };
 
 }  // namespace sixhop::server

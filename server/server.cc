@@ -9,8 +9,6 @@
 #include <algorithm>
 
 #include "absl/synchronization/mutex.h"
-
-#include "core/base/thread_pool.h"
 #include "core/model/limits.h"
 #include "server/health.h"
 #include "server/key_check.h"
@@ -19,26 +17,8 @@
 namespace sixhop::server {
 namespace {
 
-// Writers mostly wait, and all that wait together share one sync.
-constexpr size_t kWriteWorkers = 64;
-// More than the cores, so that a few long scans leave room for a Get.
-constexpr size_t kReadWorkersPerCore = 4;
-constexpr size_t kMinReadWorkers = 16;
-constexpr size_t kBriefReadsPerCore = 2;
-// The engine makes one catalog change at a time.
-constexpr size_t kCatalogWorkers = 2;
-constexpr size_t kMinLongWorkers = 2;
-// Streams mostly wait for their callers.
-constexpr size_t kStreamWorkers = 32;
-// They mostly wait for a replica, and a backup holds one for each shard.
-constexpr size_t kPeerWorkers = 1'024;
-constexpr size_t kMaxWaitingLongCalls = 256;
-// That of the engine's background work.
-constexpr int kLongNiceness = 5;
-// The shares of the memory budget for the requests that one lane holds, and for all that gRPC does.
-// gRPC reads a whole request before anyone sees its size, and past its share it ends calls.
-constexpr uint64_t kBudgetPerWaitingByte = 16;
-constexpr uint64_t kBudgetPerRunningByte = 32;
+// gRPC's share of the memory budget. It reads a whole request before anyone sees its size, and past
+// its share it ends calls.
 constexpr uint64_t kBudgetPerNetworkByte = 4;
 constexpr uint64_t kMinNetworkBytes = uint64_t{256} << 20;
 constexpr uint64_t kMaxNetworkBytes = uint64_t{4} << 30;
@@ -72,40 +52,6 @@ void Configure(uint64_t memory_budget_bytes, grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-DispatchLimits LimitsForCores(size_t cores, uint64_t memory_budget_bytes) {
-  if (cores == 0) cores = UsableCores();
-  const auto lane = [&](size_t threads) {
-    PoolLimits limits{.max_threads = threads};
-    if (memory_budget_bytes == 0) return limits;
-    limits.max_waiting_bytes = std::clamp<size_t>(memory_budget_bytes / kBudgetPerWaitingByte,
-                                                  kMaxRequestBytes, limits.max_waiting_bytes);
-    limits.max_running_bytes =
-        std::min(memory_budget_bytes / kBudgetPerRunningByte, limits.max_running_bytes);
-    return limits;
-  };
-  const auto long_lane = [&](size_t threads) {
-    PoolLimits limits = lane(threads);
-    limits.max_waiting_tasks = kMaxWaitingLongCalls;
-    limits.niceness = kLongNiceness;
-    return limits;
-  };
-  PoolLimits reads = lane(std::max(kMinReadWorkers, kReadWorkersPerCore * cores));
-  reads.max_brief_tasks = kBriefReadsPerCore * cores;
-  return {.network_threads = cores,
-          .reads = reads,
-          .writes = lane(kWriteWorkers),
-          .catalog = lane(kCatalogWorkers),
-          .long_calls = long_lane(std::max(kMinLongWorkers, cores)),
-          .streams = long_lane(kStreamWorkers),
-          .peers = lane(kPeerWorkers),
-          .parked = lane(1)};
-}
-
-std::vector<Service> AllServices() {
-  return {CollectionService(),  PointService(), SearchService(),
-          DiagnosticsService(), AdminService(), ClusterService()};
-}
-
 struct Server::Parts {
   ServerOptions options;
   std::unique_ptr<Health> health;
@@ -135,10 +81,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Engine& engine,
       Parts{options, std::make_unique<Health>(std::move(names), options.keys)});
   builder.RegisterService(parts->health->service());
   parts->dispatcher =
-      std::make_unique<Dispatcher>(engine, std::move(services),
-                                   DispatchOptions{options.limits, options.keys, options.room,
-                                                   options.slow_query, options.peer_keys},
-                                   builder);
+      std::make_unique<Dispatcher>(engine, std::move(services), parts->options, builder);
 
   parts->grpc = builder.BuildAndStart();
   if (!parts->grpc) return options.listen.CannotBind();

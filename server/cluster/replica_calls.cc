@@ -75,9 +75,8 @@ class ReplicaCall {
                       Stream* stream) {
     // The node that was called has checked the key.
     const Grant everything;
-    const absl::Status status =
-        method.handle({outer_.engine, outer_.cancellation, everything, outer_.server, notes_},
-                      request, response, stream);
+    const absl::Status status = method.handle(
+        {outer_.engine, outer_.cancellation, everything, notes_}, request, response, stream);
     NoteSearches(notes_.searches, notes_.costliest, outer_.notes());
     return absl::IsNotFound(status) ? Explained(status) : status;
   }
