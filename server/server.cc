@@ -90,8 +90,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Engine& engine,
   std::unique_ptr<Server> server(new Server(std::move(parts)));
   if (Parts& started = *server->parts_; options.metrics_listen) {
     SIXHOP_ASSIGN_OR_RETURN(started.metrics,
-                            Metrics::Start(*options.metrics_listen, engine, *started.dispatcher,
-                                           options.room.memory_budget_bytes, options.gauges));
+                            Metrics::Start(engine, *started.dispatcher, started.options));
     started.options.metrics_listen = started.metrics->address();
   }
   return server;
