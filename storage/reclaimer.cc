@@ -66,11 +66,11 @@ bool WorthCompacting(const Database& database, Family family, const std::set<Sha
 }
 
 absl::Status Compact(Database& database, Family family, ShardId shard,
-                     rocksdb::BottommostLevelCompaction last_level, std::atomic<bool>& stopping) {
+                     rocksdb::BottommostLevelCompaction last_level, std::atomic<bool>& cancelled) {
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = last_level;
-  options.canceled = &stopping;
+  options.canceled = &cancelled;
   const KeyRange keys(shard);
   const rocksdb::Slice begin(keys.begin);
   const rocksdb::Slice end(keys.end);
@@ -123,6 +123,7 @@ Reclaimer::~Reclaimer() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
+    round_cancelled_ = true;
   }
   changed_.notify_all();
   thread_.join();
@@ -154,6 +155,7 @@ void Reclaimer::Run() {
     changed_.wait(lock, [&] { return due_ || stopping_; });
     if (stopping_) return;
     due_ = false;
+    round_cancelled_ = false;
     std::set<ShardId> littered = std::exchange(littered_, {});
     lock.unlock();
 
@@ -211,12 +213,12 @@ absl::Status Reclaimer::Reclaim(const std::set<ShardId>& littered) {
       // Compacting one shard often clears its neighbours too.
       if (StoredBytes(*database, family, shard) == 0) continue;
       SIXHOP_RETURN_IF_ERROR(
-          Compact(*database, family, shard, LastLevel::kForceOptimized, stopping_));
+          Compact(*database, family, shard, LastLevel::kForceOptimized, round_cancelled_));
     }
     if (!WorthCompacting(*database, family, littered)) continue;
     for (const ShardId shard : littered) {
       // The newer entries reach the last level and take the garbage there with them.
-      SIXHOP_RETURN_IF_ERROR(Compact(*database, family, shard, LastLevel::kSkip, stopping_));
+      SIXHOP_RETURN_IF_ERROR(Compact(*database, family, shard, LastLevel::kSkip, round_cancelled_));
     }
   }
 

@@ -36,7 +36,9 @@ class Reclaimer {
 
   LiveDatabase& live_;
   const decltype(RocksStoreOptions::on_warning) warn_;
-  std::atomic<bool> stopping_ = false;  // Set under mutex_. Compactions watch it too.
+  std::atomic<bool> stopping_ = false;  // Set under mutex_.
+  // Compactions watch it. RocksDB sets it too, when their database is retired.
+  std::atomic<bool> round_cancelled_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;

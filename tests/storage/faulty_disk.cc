@@ -91,6 +91,7 @@ class FaultyDisk::File : public rocksdb::FSWritableFileOwnerWrapper {
       ++disk_.log_syncs;
       disk_.log_sync_gate.Pass();
     }
+    if (path_.ends_with(".sst")) disk_.table_sync_gate.Pass();
     const Fault fault = disk_.Meet(Call::kSync);
     if (fault == Fault::kNone) disk_.NoteSynced(path_, target()->GetFileSize(options, debug));
     return StatusOf(fault);

@@ -43,6 +43,7 @@ class FaultyDisk {
   // As if the store had turned syncing off.
   std::atomic<bool> skip_log_syncs = false;
   Gate log_sync_gate;
+  Gate table_sync_gate;
   std::atomic<int> log_syncs = 0;
 
  private:

@@ -1,4 +1,7 @@
 // Disk space comes back, and small collections take little.
+#include <future>
+#include <thread>
+
 #include "tests/storage/store_fixture.h"
 
 namespace sixhop::test {
@@ -104,6 +107,27 @@ TEST_F(Space, AfterReplacingRowsWithARestartBeforeAnyRequest) {
   }
   ExpectShrinksTo(3 * kMiB);
   EXPECT_TRUE(Rows(1) == ThreeMiB(2));
+}
+
+TEST_F(Space, AfterAWriteHasFailedDuringACompaction) {
+  for (uint64_t version = 1; version <= 2; ++version) {
+    // With so many rows, a start sees no garbage.
+    ASSERT_EQ(Put(1, ThreeMiB(version), {.row_count = 2'048}), kOk);
+    Reopen();
+  }
+  disk_.table_sync_gate.Close();
+  store_->ReclaimSpace(1);
+  ASSERT_TRUE(disk_.table_sync_gate.AwaitHeld());
+  disk_.fault = FaultyDisk::Fault::kIoError;
+  ASSERT_NE(Put(2, RandomRows(1, 8, 1)), kOk);
+  auto resumed = std::async(std::launch::async, [this] { return store_->Resume(); });
+  // Nothing shows when that has cancelled the compaction and waits for it.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  disk_.table_sync_gate.Open();
+  ASSERT_EQ(resumed.get(), kOk);
+  ASSERT_EQ(store_->Snapshot(2)->ReadState().status(), kOk);  // As the engine settles a write.
+  ASSERT_EQ(store_->CommitCatalog({.drop = 1}), kOk);
+  ExpectShrinksTo(0);
 }
 
 TEST_F(Space, AfterReplacingACache) {
