@@ -175,6 +175,9 @@ absl::StatusOr<CollectionInfo> Engine::Update(std::string_view name, const Optio
 absl::Status Engine::Drop(std::string_view name) {
   const std::lock_guard lock(parts_->catalog_mutex);
   SIXHOP_RETURN_IF_ERROR(parts_->catalog.Settle());
+  // A shard whose write failed reads the store as it was then, which would keep the dropped rows on
+  // the disk. Its next write ends that, but a disk without room lets none in.
+  for (const auto& [id, shard] : parts_->by_id) shard->RecoverFromFailedWrite().IgnoreError();
   std::unique_lock names_lock(parts_->names_mutex);
   SIXHOP_ASSIGN_OR_RETURN(const ShardId id, parts_->table.Remove(name));
   const std::shared_ptr<Shard> shard = std::move(parts_->by_id.extract(id).mapped());

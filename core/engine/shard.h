@@ -60,6 +60,7 @@ class Shard : public std::enable_shared_from_this<Shard> {
                                               const Cancellation& cancellation);
   absl::Status Replay(std::span<const std::span<const Operation>> writes,
                       const MakeReceipts& make_receipts, const Cancellation& cancellation);
+  absl::Status RecoverFromFailedWrite() { return writer_.Recover(); }
   void SetOptions(const CollectionOptions& options);
   void RequestRebuild();
   // Without the aliases.

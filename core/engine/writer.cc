@@ -113,6 +113,12 @@ absl::Status Writer::Replay(std::span<const std::span<const Operation>> writes,
   return Commit(staging, make_receipts(outcomes));
 }
 
+absl::Status Writer::Recover() {
+  if (!memory_.unsettled) return absl::OkStatus();
+  const std::lock_guard lock(memory_.write_mutex);
+  return Begin();
+}
+
 absl::Status Writer::Begin() {
   SIXHOP_RETURN_IF_ERROR(memory_.CheckOpen());
   return unsettled_ ? Annotate(Settle(), "an earlier write failed") : absl::OkStatus();

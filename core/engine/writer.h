@@ -40,6 +40,9 @@ class Writer {
   absl::Status Replay(std::span<const std::span<const Operation>> writes,
                       const MakeReceipts& make_receipts, const Cancellation& cancellation);
 
+  // Does now what the next write would do after a failed commit, if there was one.
+  absl::Status Recover();
+
  private:
   struct Queued {
     WriteRequest request;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/engine/shard.h"
 #include "tests/core/engine/engine_fixture.h"
 
 namespace sixhop::test {
@@ -68,6 +69,16 @@ TEST_P(FailedCommitTest, OtherCollectionsResumeToo) {
   FailABatch();
   ExpectWritesResume(other);
   other.Verify();
+}
+
+// Until then it would hold a snapshot, and with that the dropped collection's space.
+TEST_P(FailedCommitTest, IsSettledByTheDropOfAnotherCollection) {
+  const CheckedCollection other(engine_, {"other", kDimension});
+  Fill(200);
+  FailABatch();
+  Must(engine_->Drop("other"));
+  EXPECT_FALSE(docs_.handle().shard().memory().unsettled);
+  ExpectReadsAreRight();
 }
 
 TEST_P(FailedCommitTest, RestartShowsTheBatchWholeOrNotAtAll) {
