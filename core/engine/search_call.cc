@@ -18,6 +18,7 @@ constexpr size_t kQueriesPerTask = 8;
 // About a millisecond of scanning codes.
 constexpr uint64_t kMaxQuickCoordinates = 100'000'000;
 constexpr uint32_t kMaxQuickK = 200;
+constexpr uint64_t kMaxQuickPayloadBytes = 512 << 10;
 constexpr size_t kMaxQuickFilterBytes = 1'024;
 
 Searcher& ThreadSearcher() {
@@ -102,6 +103,10 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
   if (stored_id != nullptr && !view().searchable->Test(excluded_)) {
     return absl::FailedPreconditionError("id " + Quote(*stored_id) +
                                          " has no vector to search near");
+  }
+  if (quick && options_.projection.payload &&
+      options_.k * view().mean_payload_bytes > kMaxQuickPayloadBytes) {
+    return NotQuick();
   }
   Census census = selection_.space().census;
   advice_ = AdviceFor(shard, view(), census, options_);

@@ -107,6 +107,20 @@ TEST_F(ReadTest, ScrollPassesOverThePayloadsUnlessFewMatch) {
   EXPECT_TRUE(Fails(docs_.handle().Scroll({}), kUnavailable, {"bad sector"}));
 }
 
+TEST_F(ReadTest, SearchThatReturnsLargePayloadsIsNotQuick) {
+  docs_.Put({{"a", Queries(1)[0], R"({"text":")" + std::string(100'000, 'x') + R"("})"}});
+  const auto quickly = [&](const SearchOptions& options) {
+    return docs_.handle().SearchById("a", options, {}, Pace::kQuick);
+  };
+  for (int pass = 0; pass < 2; ++pass) {
+    docs_.WaitIndexed();
+    EXPECT_TRUE(Fails(quickly({}), absl::StatusCode::kAborted));
+    Must(quickly({.k = 2}));
+    Must(quickly({.projection = {.payload = false}}));
+    engine_.Restart(Stop::kClose);
+  }
+}
+
 TEST_F(ReadTest, CountTakesPointsWithoutAVector) {
   Fill(50);
   docs_.Put({{"bare", {}, Field("t", 1)}});
