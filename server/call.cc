@@ -233,6 +233,16 @@ void Call::Answer(Pace pace) {
   Finish(status, status.ok() && kind != Method::Kind::kServerStream ? response : nullptr);
 }
 
+void Call::LogFailure(const absl::Status& status) const {
+  // A peer tries another replica, and reports it if none answers.
+  const bool our_fault = absl::IsDataLoss(status) || absl::IsInternal(status) ||
+                         (absl::IsUnavailable(status) && admitted_ && !method().for_peers);
+  const LogLevel level = our_fault ? LogLevel::kError : LogLevel::kDebug;
+  std::vector<LogField> fields;
+  if (!IsLogged(level) || (our_fault && !host_.error_lines.Admit(fields))) return;
+  Log(level, route_.endpoint.path + ": " + StatusText(status), fields);
+}
+
 void Call::Finish(const absl::Status& status, const Message* response) {
   Endpoint& endpoint = route_.endpoint;
   const Clock::duration elapsed = Clock::now() - received_;
@@ -240,12 +250,7 @@ void Call::Finish(const absl::Status& status, const Message* response) {
   if (method().lane == Lane::kRead && host_.slow_log.IsSlow(elapsed)) {
     host_.slow_log.Write(endpoint.path, status, elapsed, notes_);
   }
-  if (!status.ok()) {
-    const bool our_fault = absl::IsDataLoss(status) || absl::IsInternal(status) ||
-                           (absl::IsUnavailable(status) && admitted_);
-    const LogLevel level = our_fault ? LogLevel::kError : LogLevel::kDebug;
-    if (IsLogged(level)) Log(level, endpoint.path + ": " + StatusText(status));
-  }
+  if (!status.ok()) LogFailure(status);
   // The last handle on a dropped collection frees it, which is better done here, on a worker.
   notes_.collection.reset();
   next_.step = Step::kFinish;

@@ -69,6 +69,7 @@ class Call {
   void QueueInLane();
   void Run();
   void Answer(Pace pace);
+  void LogFailure(const absl::Status& status) const;
   void Finish(const absl::Status& status, const Message* response = nullptr);
 
   const Route& route_;

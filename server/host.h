@@ -7,6 +7,7 @@
 #include <string>
 
 #include "server/call_counters.h"
+#include "server/line_limit.h"
 #include "server/options.h"
 #include "server/slow_log.h"
 
@@ -30,6 +31,7 @@ struct Host {
   const ServerOptions& options;
   Room room;
   SlowLog slow_log;
+  LineLimit error_lines;
   grpc_server* server = nullptr;
   std::atomic<bool> draining = false;
 

@@ -20,7 +20,7 @@ constexpr size_t kMinLongWorkers = 2;
 // Streams mostly wait for their callers.
 constexpr size_t kStreamWorkers = 32;
 // They mostly wait for a replica, and a backup holds one for each shard.
-constexpr size_t kPeerWorkers = 1'024;
+constexpr size_t kPeerWorkers = 16'384;
 constexpr size_t kMaxWaitingLongCalls = 256;
 // That of the engine's background work.
 constexpr int kLongNiceness = 5;

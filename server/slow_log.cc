@@ -1,6 +1,5 @@
 #include "server/slow_log.h"
 
-#include <utility>
 #include <vector>
 
 #include "server/convert.h"
@@ -9,7 +8,6 @@
 namespace sixhop::server {
 namespace {
 
-constexpr int kMaxLinesPerSecond = 10;
 constexpr size_t kMaxLoggedNameBytes = 128;
 
 void AddSearch(const Diagnostics& search, std::vector<LogField>& fields) {
@@ -30,19 +28,8 @@ void AddSearch(const Diagnostics& search, std::vector<LogField>& fields) {
 
 void SlowLog::Write(std::string_view method, const absl::Status& status, Clock::duration elapsed,
                     const CallNotes& notes) {
-  std::unique_lock lock(mutex_);
-  if (const Clock::time_point now = Clock::now(); now - second_start_ >= std::chrono::seconds(1)) {
-    second_start_ = now;
-    lines_this_second_ = 0;
-  }
-  if (lines_this_second_ == kMaxLinesPerSecond) {
-    ++skipped_;
-    return;
-  }
-  ++lines_this_second_;
-  const uint64_t skipped = std::exchange(skipped_, 0);
-  lock.unlock();
-
+  std::vector<LogField> skipped;
+  if (!limit_.Admit(skipped)) return;
   using Seconds = std::chrono::duration<double>;
   std::vector<LogField> fields = {
       {"method", std::string(method)},
@@ -54,7 +41,7 @@ void SlowLog::Write(std::string_view method, const absl::Status& status, Clock::
     fields.push_back({"searches", notes.searches});
     AddSearch(notes.costliest, fields);
   }
-  if (skipped > 0) fields.push_back({"skipped_lines", skipped});
+  fields.insert(fields.end(), skipped.begin(), skipped.end());
   Log(LogLevel::kWarning, "slow query", fields);
 }
 

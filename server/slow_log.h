@@ -1,16 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <mutex>
 #include <string_view>
 
 #include "server/call_context.h"
+#include "server/line_limit.h"
 
 namespace sixhop::server {
 
-// Writes the slow-query lines. Under overload every call is slow, so it writes only a few each
-// second, and counts the others in the next line. Thread-safe.
+// Writes the slow-query lines, a few each second at most. Thread-safe.
 class SlowLog {
  public:
   using Clock = std::chrono::steady_clock;
@@ -25,11 +23,7 @@ class SlowLog {
 
  private:
   const Clock::duration threshold_;
-
-  std::mutex mutex_;  // Guards the members below.
-  Clock::time_point second_start_;
-  int lines_this_second_ = 0;
-  uint64_t skipped_ = 0;
+  LineLimit limit_;
 };
 
 }  // namespace sixhop::server
