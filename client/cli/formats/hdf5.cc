@@ -49,6 +49,14 @@ std::string ListNames(hid_t file) {
   return names.empty() ? "nothing" : names;
 }
 
+// A file that someone else wrote must not make us read other files of this machine.
+herr_t RefuseExternalLink(const char* /*file*/, const char* /*group*/, const char* /*target_file*/,
+                          const char* /*target*/, unsigned* /*flags*/, hid_t /*access*/,
+                          void* met) {
+  *static_cast<bool*>(met) = true;
+  return -1;
+}
+
 class Hdf5Source final : public MatrixSource {
  public:
   using MatrixSource::MatrixSource;
@@ -68,7 +76,10 @@ class Hdf5Source final : public MatrixSource {
     const std::string& name = setup_.options.dataset;
     const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
     H5Pset_chunk_cache(*access, kChunkCacheSlots, kChunkCacheBytes, /*rdcc_w0=*/1);
+    bool linked = false;
+    H5Pset_elink_cb(*access, RefuseExternalLink, &linked);
     dataset_ = Handle(H5Dopen2(*file, name.c_str(), *access));
+    if (linked) return Invalid(Quote(name), " is a link to another file; name that file instead");
     if (!dataset_.valid()) {
       return Invalid("it has no dataset ", Quote(name), "; choose with --dataset from ",
                      ListNames(*file));

@@ -175,6 +175,13 @@ TEST_F(Binary, ReadsHdf5) {
                       "not all of them are stored"));
 }
 
+TEST_F(Binary, FollowsNoLinkFromHdf5ToAnotherFile) {
+  const hid_t file = H5Fcreate("link.hdf5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  H5Lcreate_external(SaveHdf5({}).c_str(), "train", file, "train", H5P_DEFAULT, H5P_DEFAULT);
+  H5Fclose(file);
+  EXPECT_TRUE(Refused(Dump("link.hdf5"), "a link to another file"));
+}
+
 TEST_F(Binary, TakesTheMetricFromHdf5) {
   for (const auto& [distance, metric] :
        std::vector<std::array<const char*, 2>>{{"euclidean", "l2"},
