@@ -22,6 +22,8 @@ SERVER = "Server"
 # Writes come last, so that all the others see the same points.
 CALLS = [*catalog.CALLS, *reads.CALLS, *measures.CALLS, *copies.CALLS, *writes.CALLS]
 EMPTY_CALL = CALLS[0]
+# Every floor rests on the empty call, so it is the best of several medians.
+EMPTY_ROUNDS = 3
 NAMES = [*(call.name for call in CALLS), *(work.name for work in WORKS)]
 # The services and commands that have no row, and why.
 TIMED_ELSEWHERE = dict.fromkeys(["ClusterService", "cluster"], "the cluster suite times it")
@@ -59,10 +61,11 @@ def measure(site: Site, floors: Floors, only: Sequence[str]) -> Column:
     site.settle()
     empty = {}
     for interface in INTERFACES:
-        timing = time_call(site, EMPTY_CALL, interface, itertools.count())
-        assert timing
-        empty[interface] = timing[0]
-        note(INTERFACES[interface], EMPTY_CALL.title, timing[0], timing[0])
+        rounds = (
+            time_call(site, EMPTY_CALL, interface, itertools.count()) for _ in range(EMPTY_ROUNDS)
+        )
+        seconds = empty[interface] = min(timing[0] for timing in rounds if timing)
+        note(INTERFACES[interface], EMPTY_CALL.title, seconds, seconds)
     for call in (call for call in CALLS[1:] if wanted(call.name, call.meets_payloads)):
         work_seconds, turns = call.work(floors), itertools.count()
         for interface in chosen(only, INTERFACES):

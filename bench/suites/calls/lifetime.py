@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.serving import COLLECTION, empty_server
 from bench.suites.calls.copies import reads_all
-from bench.suites.calls.floors import CACHES, PAYLOADS, Floors
+from bench.suites.calls.floors import CACHES, Floors
 from bench.suites.calls.points import DIMENSION, METRIC, id_of
 from bench.suites.calls.reads import SEARCH, one_search
 from bench.suites.calls.site import Site
@@ -88,7 +88,7 @@ def rebuild(site: Site, floors: Floors, empty: float) -> list[tuple[float, float
     site.settle()
     return [
         (seconds, empty + floors.count * one),
-        (statistics.median(bursts), empty + one + floors.read(PAYLOADS, K)),
+        (statistics.median(bursts), empty + one + floors.read(K)),
     ]
 
 
