@@ -53,10 +53,14 @@ absl::Status LoadRows(const ShardContext& context, const ShardSnapshot& stored,
 
 absl::Status LoadPayloadHashes(const ShardContext& context, const ShardSnapshot& stored,
                                Contents& contents) {
+  const std::vector<Slot> ordered = contents.ids.Ordered(contents.live);
+  std::span<const Slot> rest = ordered;
   return stored.ScanPayloads({}, [&](std::string_view id, std::string_view payload) {
-    const Slot slot = contents.ids.Find(id);
-    if (slot == kNoSlot) return absl::DataLossError("the row of id " + Quote(id) + " is missing");
-    contents.payload_hashes[slot] = PayloadHash(payload);
+    for (; !rest.empty() && contents.points.id(rest.front()) != id; rest = rest.subspan(1)) {
+      PrefetchIds(contents.points, rest);
+    }
+    if (rest.empty()) return absl::DataLossError("the row of id " + Quote(id) + " is missing");
+    contents.payload_hashes[rest.front()] = PayloadHash(payload);
     ++contents.payload_count;
     contents.payload_sizes.Add(payload);
     return context.stopping.Check();
@@ -117,13 +121,20 @@ absl::StatusOr<Recovered> Recover(const ShardContext& context) {
   auto contents = std::make_unique<Contents>(std::move(vectors));
   SIXHOP_ASSIGN_OR_RETURN(contents->state, stored->ReadState());
   SIXHOP_RETURN_IF_ERROR(LoadRows(context, *stored, snapshot->versions, *contents));
-  SIXHOP_RETURN_IF_ERROR(LoadPayloadHashes(context, *stored, *contents));
-  SIXHOP_RETURN_IF_ERROR(CheckDigest(*contents));
-  context.threads.ParallelFor(contents->points.size(), kVectorsPerTask, [&](size_t slot) {
-    thread_local std::vector<float> buffer;
-    if (!contents->searchable.Test(slot)) return;
-    contents->vectors.Encode(slot, contents->vectors.original(slot, buffer));
-  });
+  absl::Status status;
+  // Idle threads make the codes while this one reads the payloads.
+  context.threads.ParallelFor(
+      contents->points.size(), kVectorsPerTask,
+      [&](size_t slot) {
+        thread_local std::vector<float> buffer;
+        if (!contents->searchable.Test(slot)) return;
+        contents->vectors.Encode(slot, contents->vectors.original(slot, buffer));
+      },
+      [&] {
+        status = LoadPayloadHashes(context, *stored, *contents);
+        if (status.ok()) status = CheckDigest(*contents);
+      });
+  SIXHOP_RETURN_IF_ERROR(status);
   SIXHOP_RETURN_IF_ERROR(contents->vectors.status());
 
   Recovered recovered = {snapshot->graph, std::move(snapshot->repairs)};
