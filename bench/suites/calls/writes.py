@@ -140,7 +140,12 @@ def upsert_many(site: Site, turn: int) -> Ways:
 
 # It adds field indexes, which every later write would pay for.
 @CALLS.add(
-    "First use of a field", COUNT, "count", lambda f: f.scan(PAYLOADS), max_turns=1, unsettles=True
+    "First use of a field",
+    COUNT,
+    "count",
+    lambda f: f.scan(PAYLOADS, count=f.collection.count()),
+    max_turns=1,
+    unsettles=True,
 )
 def first_filter(site: Site, turn: int) -> Ways:
     return one_count(site, {"abc"[turn]: 1})
