@@ -40,7 +40,13 @@ Command RootCommand(GlobalFlags& flags) {
 absl::Status Run(const Command& command, const GlobalFlags& flags, const Output& output) {
   ASSIGN_OR_RETURN(const client::ClientOptions options, flags.ClientOptions(command.lengthy));
   const client::Client client(flags.Address(), options);
-  RETURN_IF_ERROR(command.run({client, output}));
+  const absl::Status status = command.run({client, output});
+  // The server's own remedy is a header, which is no help on a command line.
+  if (absl::IsUnauthenticated(status) && options.api_key.empty()) {
+    return absl::UnauthenticatedError(
+        "this server needs an API key; set SIXHOP_API_KEY, or give --api-key-file FILE");
+  }
+  RETURN_IF_ERROR(status);
   return FlushOutput();
 }
 

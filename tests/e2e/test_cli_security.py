@@ -46,6 +46,7 @@ def test_the_key_comes_from_a_flag_a_variable_or_a_file(start_server, error_of, 
     file = tmp_path / "key"
     file.write_text(f"\ufeff{KEY}\r\n\r\n", encoding="utf-8")
     assert error_of(server).startswith("UNAUTHENTICATED")
+    assert "--api-key-file" in error_of(server)
     assert error_of(server, "--api-key", KEY + "x").startswith("UNAUTHENTICATED")
     assert error_of(server, "--api-key", KEY, API_KEY="other") is None
     assert error_of(server, "--api-key-file", file, API_KEY="other") is None
