@@ -2,7 +2,6 @@
 #include "core/engine/verify.h"
 #include "server/backup_streams.h"
 #include "server/collections.h"
-#include "server/convert.h"
 #include "server/service.h"
 #include "server/wire.h"
 #include "sixhop/v1/admin.pb.h"
