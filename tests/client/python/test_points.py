@@ -1,4 +1,5 @@
 import datetime
+import decimal
 from types import MappingProxyType
 
 import numpy as np
@@ -91,6 +92,14 @@ def test_payloads_and_filters_take_numpy_values(docs):
     assert docs.count({"i": np.int64(2**53)}) == 0
 
 
+def test_numbers_come_back_with_their_type_and_every_digit(docs):
+    numbers = [2**64 - 1, -(2**63), 2**53 + 1, 1.0, -0.0, 1e16, 5e-324, 0.1 + 0.2, True, None]
+    # A tuple or an integer key takes the other of the two encoders.
+    docs.upsert(["a", "b"], [ONE, ONE], [{"1": numbers}, {1: tuple(numbers)}])
+    for points in (docs.get(["a", "b"]), docs.search(ONE), docs.export()):
+        assert [repr(point.payload) for point in points] == [repr({"1": numbers})] * 2
+
+
 def test_empty_inputs(docs):
     assert docs.upsert([], []) == docs.upsert([], np.empty((0, 4)), []) == docs.delete([]) == 0
     assert docs.get([]) == docs.search_batch([]) == list(docs.scroll()) == []
@@ -121,6 +130,12 @@ def test_empty_inputs(docs):
         (["a"], None, [{"x": 1, "y": [float("nan")]}], r"row 0 .*payload\['y'\].*NaN"),
         (["a"], None, [{"y": np.float32("inf")}], r"payload\['y'\].*infinity"),
         (["a"], None, [{"y": datetime.date(2020, 1, 1)}], r"payload\['y'\].*date"),
+        (["a"], None, [{"y": pd.Timestamp(2020, 1, 1)}], r"payload\['y'\].*Timestamp"),
+        (["a"], None, [{"y": [{"z": b""}]}], r"payload\['y'\].*bytes"),
+        (["a"], None, [{"y": {1}}], r"payload\['y'\].*set"),
+        (["a"], None, [{"y": decimal.Decimal(1)}], r"payload\['y'\].*Decimal"),
+        (["a"], None, [{"y": -float("inf")}], r"payload\['y'\].*infinity"),
+        (["a"], None, [{"y": "\ud800"}], "row 0: payload holds a lone surrogate"),
         (["a"], None, [{"y": np.datetime64(1, "ns")}], r"payload\['y'\].*datetime64"),
         (["a"], None, [{"y": "x" * 2**20}], "row 0: payload has 1048584 bytes"),
     ],

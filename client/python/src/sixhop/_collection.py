@@ -14,7 +14,7 @@ from sixhop._duplicates import DuplicateCalls
 from sixhop._encode import Ids, Json, build, choose, encode_filter, encode_id
 from sixhop._measure import MeasuringCalls
 from sixhop._operations import Delete, Operation, UpdatePayload, Upsert, UpsertMode
-from sixhop._pipeline import Progress
+from sixhop._pipeline import Progress, flatten
 from sixhop._results import CollectionInfo, Memory, Point, SearchResult, decode_collection
 from sixhop._search import SearchOptions, encode_options
 from sixhop._sketch import SketchCalls
@@ -165,6 +165,24 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         timeout: float | None = None,
     ) -> AsyncGenerator[Point, None]:
         """Yields the matching points whose ids sort after `after`, in bytewise order of id."""
+        replies = self._scroll_by_reply(
+            filter,
+            after=after,
+            with_vectors=with_vectors,
+            with_payload=with_payload,
+            timeout=timeout,
+        )
+        return flatten(replies)
+
+    def _scroll_by_reply(
+        self,
+        filter: Json | None = None,
+        *,
+        after: str | int = "",
+        with_vectors: bool = True,
+        with_payload: bool = True,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[Iterable[Point], None]:
         request = build(
             point_pb2.ScrollRequest,
             collection=self.name,
@@ -189,6 +207,24 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         With a list as `missing_shards`, a cluster leaves out the shards that it cannot read, and
         their numbers are appended to that list.
         """
+        replies = self._export_by_reply(
+            filter,
+            with_vectors=with_vectors,
+            with_payload=with_payload,
+            missing_shards=missing_shards,
+            timeout=timeout,
+        )
+        return flatten(replies)
+
+    def _export_by_reply(
+        self,
+        filter: Json | None = None,
+        *,
+        with_vectors: bool = True,
+        with_payload: bool = True,
+        missing_shards: list[int] | None = None,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[Iterable[Point], None]:
         request = build(
             point_pb2.ExportRequest,
             collection=self.name,

@@ -13,7 +13,7 @@ from sixhop._duplicate_files import FileFormat, choose_encoder
 from sixhop._encode import Json, build, choose, encode_filter
 from sixhop._files import File, writing
 from sixhop._handle import Handle
-from sixhop._pipeline import report
+from sixhop._pipeline import flatten, report
 from sixhop.v1 import duplicates_pb2 as pb
 
 if TYPE_CHECKING:
@@ -78,14 +78,11 @@ class JoinOptions(TypedDict, total=False):
 class DuplicateCalls(Handle):
     """Closing or dropping one of these iterators cancels the server's work."""
 
-    async def find_duplicates(
+    def find_duplicates(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
     ) -> AsyncGenerator[tuple[str, str, float], None]:
         """Yields each pair of points within `max_distance` once, as (id, id, distance)."""
-        async with aclosing(self._pairs_by_reply(max_distance, filter, **options)) as replies:
-            async for pairs in replies:
-                for pair in pairs:
-                    yield pair
+        return flatten(self._pairs_by_reply(max_distance, filter, **options))
 
     async def _pairs_by_reply(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]

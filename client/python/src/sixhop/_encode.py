@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
+import msgspec
 import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import NDArray
@@ -99,7 +100,7 @@ def encode_json(field: str, value: Json | None) -> str:
     """Returns a JSON object as text, or an empty string for None."""
     if value is None:
         return ""
-    if not isinstance(value, dict | Mapping):
+    if not isinstance(value, (dict, Mapping)):
         raise InvalidArgumentError(f"{field} is {quote(value)}; use a dict")
     try:
         return _dump(value)
@@ -138,13 +139,14 @@ def row_error(row: int, ids: list[str] | None, problem: str) -> InvalidArgumentE
 
 def _measure(field: str, texts: list[str], low: int, high: int) -> Sizes:
     try:
-        sizes = np.fromiter(map(len, map(str.encode, texts)), np.int64, len(texts))
+        sizes = list(map(len, map(str.encode, texts)))
     except UnicodeEncodeError as failure:
         problem = f"{field} holds a lone surrogate, so it is not valid Unicode"
         raise row_error(texts.index(failure.object), None, problem) from None
-    for row in np.flatnonzero((sizes < low) | (sizes > high)):
-        raise row_error(int(row), None, f"{field} has {sizes[row]} bytes; use {low} to {high}")
-    return sizes
+    if sizes and (min(sizes) < low or max(sizes) > high):
+        row = next(row for row, size in enumerate(sizes) if not low <= size <= high)
+        raise row_error(row, None, f"{field} has {sizes[row]} bytes; use {low} to {high}")
+    return np.array(sizes, np.int64)
 
 
 def _is_json(value: object) -> bool:
@@ -164,6 +166,18 @@ def _to_builtin(value: object) -> object:
     raise TypeError(f"it holds a {type(value).__name__}; use a string, number, bool, list or dict")
 
 
-_dump = json.JSONEncoder(
+def _dump(value: object) -> str:
+    # msgspec is several times faster than json, but writes NaN as null, and dates and bytes as
+    # strings. So its text counts only if it reads back as the value, and json judges the rest.
+    try:
+        data = msgspec.json.encode(value)
+        if msgspec.json.decode(data) == value:
+            return data.decode()
+    except (TypeError, ValueError, msgspec.MsgspecError):
+        pass
+    return _dump_strictly(value)
+
+
+_dump_strictly = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_to_builtin
 ).encode

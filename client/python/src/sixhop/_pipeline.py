@@ -1,8 +1,8 @@
 """Splits large inputs into requests, and keeps several of them in flight."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -25,6 +25,9 @@ PARTS_IN_FLIGHT = 3
 
 def split(rows: Rows, sizes: Sizes, max_rows: int | None = None) -> list[Rows]:
     """Cuts `rows` into at least one part, each within PART_BYTES. `sizes` has one item a row."""
+    fits = sizes.sum() + len(rows) * ROW_OVERHEAD_BYTES <= PART_BYTES
+    if fits and len(rows) <= (max_rows or len(rows)):
+        return [rows]
     ends = np.cumsum(sizes + ROW_OVERHEAD_BYTES)
     parts = []
     start = 0
@@ -33,7 +36,7 @@ def split(rows: Rows, sizes: Sizes, max_rows: int | None = None) -> list[Rows]:
         count = max(1, int(np.searchsorted(ends, room, "right")) - start)
         parts.append(rows[start : start + min(count, max_rows or count)])
         start += len(parts[-1])
-    return parts or [rows]
+    return parts
 
 
 async def send_parts(
@@ -93,6 +96,14 @@ async def read_parts(
             raise outcome
         results += outcome
     return results
+
+
+async def flatten(parts: AsyncGenerator[Iterable[T], None]) -> AsyncGenerator[T, None]:
+    """Yields the items of each part. Closing it closes `parts`."""
+    async with aclosing(parts):
+        async for part in parts:
+            for item in part:
+                yield item
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Reads that take several requests: many ids, many queries, and scans."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from sixhop._encode import Ids, build, encode_ids
 from sixhop._operations import Rows
 from sixhop._pipeline import Progress, read_parts, report, split
-from sixhop._results import Point, SearchResult, decode_point
+from sixhop._results import Point, SearchResult, decode_points
 from sixhop._transport import Transport
 from sixhop._vectors import FLOAT32, Vectors, as_full_matrix, to_bytes
 from sixhop.v1 import point_pb2, search_pb2
@@ -30,7 +30,7 @@ async def get(
         points: list[Point] = []
         while True:
             reply = await transport.call(point_pb2.GetResponse, request, timeout)
-            points += map(decode_point, reply.points)
+            points += decode_points(reply.points)
             if not reply.remaining:
                 return points
             del request.ids[: -reply.remaining]
@@ -40,11 +40,10 @@ async def get(
 
 async def scroll(
     transport: Transport, request: point_pb2.ScrollRequest, timeout: float | None
-) -> AsyncGenerator[Point, None]:
+) -> AsyncGenerator[Iterable[Point], None]:
     while True:
         reply = await transport.call(point_pb2.ScrollResponse, request, timeout)
-        for point in reply.points:
-            yield decode_point(point)
+        yield decode_points(reply.points)
         if not reply.next_after:
             return
         request.after = reply.next_after
@@ -55,13 +54,12 @@ async def export(
     request: point_pb2.ExportRequest,
     missing_shards: list[int] | None,
     timeout: float | None,
-) -> AsyncGenerator[Point, None]:
+) -> AsyncGenerator[Iterable[Point], None]:
     async with aclosing(transport.download(point_pb2.ExportResponse, request, timeout)) as replies:
         async for reply in replies:
             if missing_shards is not None:
                 missing_shards.extend(reply.missing_shards)
-            for point in reply.points:
-                yield decode_point(point)
+            yield decode_points(reply.points)
 
 
 async def search_batch(

@@ -1,11 +1,11 @@
 """What calls return."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +16,7 @@ from sixhop.v1 import collection_pb2, point_pb2, search_pb2
 Metric: TypeAlias = Literal["cosine", "l2", "dot"]
 Memory: TypeAlias = Literal["resident", "compact"]
 
-_DECODER = json.JSONDecoder()
+_parse = msgspec.json.Decoder().decode
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -120,7 +120,12 @@ class SearchResult:
     @cached_property
     def hits(self) -> list[Hit]:
         return [
-            Hit(hit.id, decode_vector(hit.vector), _decode_payload(hit.payload), hit.distance)
+            Hit(
+                hit.id,
+                decode_vector(hit.vector) if hit.HasField("vector") else None,
+                _parse(text) if (text := hit.payload) else None,
+                hit.distance,
+            )
             for hit in self._reply.hits
         ]
 
@@ -160,14 +165,14 @@ class SearchResult:
         return f"SearchResult(ids={self.ids}, distances={self.distances})"
 
 
-def decode_point(point: point_pb2.Point) -> Point:
-    return Point(point.id, decode_vector(point.vector), _decode_payload(point.payload))
+def decode_points(points: Iterable[point_pb2.Point]) -> Iterator[Point]:
+    for point in points:
+        yield Point(
+            point.id,
+            decode_vector(point.vector) if point.HasField("vector") else None,
+            _parse(text) if (text := point.payload) else None,
+        )
 
 
 def decode_collection(collection: collection_pb2.Collection) -> CollectionInfo:
     return decode(CollectionInfo, collection, collection.options, collection.searches)
-
-
-def _decode_payload(text: str) -> dict[str, Any] | None:
-    # The server has checked the text, and json.loads would take as long again over its ends.
-    return _DECODER.raw_decode(text.lstrip())[0] if text else None

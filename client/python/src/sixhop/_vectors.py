@@ -36,7 +36,8 @@ def to_bytes(array: NDArray[Any]) -> bytes:
 
 def decode_vector(vector: vector_pb2.Vector) -> NDArray[np.float32] | None:
     data = vector.data
-    return np.frombuffer(data, FLOAT32).copy() if data else None
+    # The bytearray makes it writable, in less time than a copy of the array would.
+    return np.frombuffer(bytearray(data), FLOAT32) if data else None
 
 
 def format_of(with_vectors: bool) -> vector_pb2.VectorFormat:
@@ -83,7 +84,7 @@ def check_norms(matrix: NDArray[Any], ids: list[str]) -> int | None:
         block = to_float32(matrix[start : start + step])
         # A quick pass in float32 picks the rows that are worth measuring in float64.
         squares = np.einsum("ij,ij->i", block, block)
-        odd = np.flatnonzero(~((squares > 0) & (squares < MAX_NORM**2 / 2)))
+        (odd,) = (~((squares > 0) & (squares < MAX_NORM**2 / 2))).nonzero()
         if not odd.size:
             continue
         norms = np.sqrt(np.einsum("ij,ij->i", block[odd], block[odd], dtype=np.float64))
