@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <span>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -13,6 +15,7 @@ namespace sixhop::kafka {
 namespace {
 
 constexpr size_t kMaxErrorBytes = 512;
+constexpr std::chrono::seconds kCloseTimeout{5};
 constexpr char kInterceptor[] = "sixhop";
 
 absl::Status Refusal(std::string message, const Settings& settings) {
@@ -60,7 +63,7 @@ absl::StatusOr<std::shared_ptr<Client>> Client::Open(Role role, const Settings& 
                                                      Trouble& trouble, OnDelivery on_delivery) {
   const rd_kafka_type_t type = role == Role::kProducer ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
   SIXHOP_RETURN_IF_ERROR(TrySecurity(type, settings));
-  std::shared_ptr<Client> client(new Client(trouble, std::move(on_delivery)));
+  std::shared_ptr<Client> client(new Client(trouble, std::move(on_delivery)), Close);
   SIXHOP_ASSIGN_OR_RETURN(Owned<rd_kafka_conf_t> conf, Configure(settings));
   client->SetCallbacks(conf.get());
   std::array<char, kMaxErrorBytes> error{};
@@ -78,6 +81,22 @@ absl::StatusOr<std::shared_ptr<Client>> Client::Open(Role role, const Settings& 
   return client;
 }
 
+// rd_kafka_destroy never returns if librdkafka has lost count of a reference, which must not keep
+// the server from stopping.
+void Client::Close(Client* client) {
+  Trouble& trouble = client->trouble_;
+  client->closing_ = true;
+  std::packaged_task<void()> destroy([client] { delete client; });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread thread(std::move(destroy));
+  if (destroyed.wait_for(kCloseTimeout) == std::future_status::ready) {
+    thread.join();
+  } else {
+    thread.detach();
+    trouble.Warn("a client of librdkafka does not close, and is left behind");
+  }
+}
+
 Client::~Client() {
   if (!handle_) return;
   const Owned<rd_kafka_queue_t> events(rd_kafka_queue_get_main(handle()));
@@ -91,7 +110,7 @@ void Client::SetCallbacks(rd_kafka_conf_t* conf) {
         static_cast<Client*>(rd_kafka_opaque(handle))->OnLog(level, facility, message);
       });
 
-  // The other events are errors, which are logged too.
+  // The other events are errors, which are logged too, and the leavings of closed cursors.
   rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_DR);
   rd_kafka_conf_set_background_event_cb(conf, [](rd_kafka_t*, rd_kafka_event_t* raw, void* self) {
     const Owned<rd_kafka_event_t> event(raw);
@@ -100,7 +119,7 @@ void Client::SetCallbacks(rd_kafka_conf_t* conf) {
       Client& client = *static_cast<Client*>(self);
       // Its only broker may be cut off from the others. The next client starts at a random one.
       if (message->err == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) client.Retire();
-      client.on_delivery_(*message);
+      if (!client.closing_) client.on_delivery_(*message);
     }
   });
 
@@ -117,6 +136,7 @@ void Client::SetCallbacks(rd_kafka_conf_t* conf) {
 }
 
 void Client::OnLog(int level, std::string_view facility, std::string_view message) {
+  if (closing_) return;
   // "Topic NAME partition count changed from N to 0" is its only word of a deleted topic.
   if (facility == "PARTCNT" && message.ends_with(" to 0")) {
     const std::string_view rest = message.substr(message.find(' ') + 1);

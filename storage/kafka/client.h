@@ -35,7 +35,6 @@ class Client {
   // `on_delivery` is called on a thread of the client's.
   static absl::StatusOr<std::shared_ptr<Client>> Open(Role role, const Settings& settings,
                                                       Trouble& trouble, OnDelivery on_delivery);
-  ~Client();
 
   rd_kafka_t* handle() const { return handle_.get(); }
   Owned<rd_kafka_topic_t> Topic(const std::string& topic) const;
@@ -66,12 +65,16 @@ class Client {
   Client(Trouble& trouble, OnDelivery on_delivery)
       : trouble_(trouble), on_delivery_(std::move(on_delivery)) {}
 
+  ~Client();
+  static void Close(Client* client);
+
   void SetCallbacks(rd_kafka_conf_t* conf);
   void OnLog(int level, std::string_view facility, std::string_view message);
   void OnBrokerState(const std::string& broker, std::string_view state);
 
   Trouble& trouble_;
   const OnDelivery on_delivery_;
+  std::atomic<bool> closing_ = false;  // The two above may then end before this does.
   std::atomic<bool> broken_ = false;
   std::atomic<bool> retired_ = false;
 

@@ -22,15 +22,23 @@ class Cursors::Cursor final : public LogCursor {
         consumer_(std::move(consumer)),
         partition_(std::move(partition)),
         topic_(consumer_->Topic(partition_.topic)),
+        fetched_(rd_kafka_queue_get_partition(consumer_->handle(), partition_.topic.c_str(),
+                                              partition_.index)),
         queue_(rd_kafka_queue_new(consumer_->handle())),
         next_(offset) {
+    SIXHOP_CHECK(fetched_ != nullptr);
+    rd_kafka_queue_forward(fetched_.get(), queue_.get());
     // It fails only for a negative number, or in a consumer group.
-    SIXHOP_CHECK(!rd_kafka_consume_start_queue(
-        topic_.get(), partition_.index, std::min<uint64_t>(offset, INT64_MAX), queue_.get()));
+    SIXHOP_CHECK(!rd_kafka_consume_start(topic_.get(), partition_.index,
+                                         std::min<uint64_t>(offset, INT64_MAX)));
   }
 
   ~Cursor() override {
     rd_kafka_consume_stop(topic_.get(), partition_.index);
+    // A fetch may still be under way. Left in the partition's queue, its records would keep the
+    // partition alive once the topic is deleted, and the consumer could never be closed.
+    const Owned<rd_kafka_queue_t> discard(rd_kafka_queue_get_background(consumer_->handle()));
+    rd_kafka_queue_forward(fetched_.get(), discard.get());
     const std::lock_guard lock(owner_.mutex_);
     owner_.followed_.erase({partition_.topic, partition_.index});
   }
@@ -111,6 +119,7 @@ class Cursors::Cursor final : public LogCursor {
   const std::shared_ptr<Client> consumer_;
   const LogPartition partition_;
   const Owned<rd_kafka_topic_t> topic_;
+  const Owned<rd_kafka_queue_t> fetched_;  // The partition's own, which outlives the cursor.
   const Owned<rd_kafka_queue_t> queue_;
   uint64_t next_;
   absl::Status status_;

@@ -53,6 +53,7 @@ def test_the_log(run_tests, shared_broker):
         "ACancelledAppendLetsGoOfTheCallersBytes",
         "NoRecordOfARewoundLogReachesAnOlderCursor",
         pytest.param("WithKafkaDownCallsFailAndThenWorkAgain", marks=pytest.mark.long_round),
+        pytest.param("RecordsThatArriveForAClosedCursorAreLetGo", marks=pytest.mark.long_round),
         pytest.param("ADeletedTopicEndsItsCursorAndIsForgotten", marks=pytest.mark.long_round),
     ],
 )

@@ -101,6 +101,23 @@ TEST_F(FaultTest, ADeletedTopicEndsItsCursorAndIsForgotten) {
   EXPECT_THAT(Read(*kept, 0, 1), ElementsAre("c"));
 }
 
+TEST_F(FaultTest, RecordsThatArriveForAClosedCursorAreLetGo) {
+  constexpr int kTopics = 5;
+  for (int i = 0; i < kTopics; ++i) {
+    const LogPartition partition{"brief" + std::to_string(i), 0};
+    Must(log_->CreateTopic(partition.topic, 1));
+    Must(Append(partition, "a"));
+    Read(*Must(log_->Follow(partition, 0)), 0, 1);
+    Must(Append(partition, "b"));  // It ends the fetch that the cursor has left.
+    Must(log_->DeleteTopic(partition.topic));
+  }
+  // The consumer is replaced once it has learned of the deletions.
+  EXPECT_TRUE(Fails(EndOf(*cursor_), kUnavailable));
+  cursor_.reset();
+  log_.reset();
+  EXPECT_THAT(warnings(), testing::IsEmpty());
+}
+
 using ThreeBrokersTest = KafkaFixture;
 
 TEST_F(ThreeBrokersTest, TheLogOutlivesOneBrokerAndRefusesWritesWithoutTwo) {
