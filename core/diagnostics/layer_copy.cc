@@ -39,12 +39,16 @@ LayerCopy CopyLayer(const Graph& graph, const Bitset& nodes, int layer) {
     numbers[slot] = copy.size();
     copy.slots.push_back(slot);
   });
+  // Most often every slot is a node of the base layer, and keeps its number.
+  const bool is_whole = copy.size() == numbers.size();
+  copy.offsets.reserve(copy.size() + 1);
+  copy.targets.reserve(size_t{copy.size()} * graph.m() * (layer == 0 ? 2 : 1));
   for (const Slot slot : copy.slots) {
     graph.links(slot, layer).ForEach([&](Link link) {
       const Slot target = link.target();
-      if (target < numbers.size() && numbers[target] != kNoSlot) {
-        copy.targets.push_back(numbers[target]);
-      }
+      if (target >= numbers.size()) return;
+      const uint32_t number = is_whole ? target : numbers[target];
+      if (number != kNoSlot) copy.targets.push_back(number);
     });
     copy.offsets.push_back(copy.targets.size());
   }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/random.h"
+#include "core/base/try_each.h"
 
 namespace sixhop {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr uint32_t kClusteringNodes = 2'000;
 // One for each bit of a word, so that a single pass spreads from all of them.
 constexpr uint32_t kPathSources = 64;
+constexpr size_t kNodesPerBroadFrontierNode = 32;
 
 struct Paths {
   uint64_t count = 0;
@@ -34,6 +36,8 @@ absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t
   std::vector<uint64_t> ever(layer.size());
   std::vector<uint64_t> arriving(layer.size());
   Bitset touched(layer.size());
+  Bitset everything(layer.size());
+  for (uint32_t node = 0; node < layer.size(); ++node) everything.Set(node);
   for (size_t i = 0; i < sources.size(); ++i) {
     arriving[sources[i]] = uint64_t{1} << i;
     touched.Set(sources[i]);
@@ -50,14 +54,19 @@ absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t
       ever[node] |= from;
       if (from != 0) frontier.emplace_back(node, from);
     });
-    std::ranges::fill(touched.words(), 0);
+    // After a broad round it is quicker to look at every node than to note those that were met.
+    const bool broad = frontier.size() * kNodesPerBroadFrontierNode > layer.size();
+    if (broad) {
+      touched = everything;
+    } else {
+      std::ranges::fill(touched.words(), 0);
+    }
     for (const auto& [node, from] : frontier) {
       paths.count += links > 0 ? std::popcount(from) : 0;
       paths.total_links += links * std::popcount(from);
-      for (const uint32_t target : layer.links(node)) {
-        arriving[target] |= from;
-        touched.Set(target);
-      }
+      for (const uint32_t target : layer.links(node)) arriving[target] |= from;
+      if (broad) continue;
+      for (const uint32_t target : layer.links(node)) touched.Set(target);
     }
   }
   return paths;
@@ -108,12 +117,8 @@ void Rewire(LayerCopy& layer, Random& random) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<GraphLayer> MeasureLayer(LayerCopy layer, Slot entry, uint64_t seed,
-                                        const Cancellation& cancellation) {
-  GraphLayer out = {.node_count = layer.size(), .link_count = layer.targets.size()};
-  if (layer.size() == 0) return out;
+absl::Status MeasureDegreesAndReach(const LayerCopy& layer, Slot entry, GraphLayer& out,
+                                    const Cancellation& cancellation) {
   std::vector<uint32_t> in_degrees(layer.size());
   out.min_degree = kMaxLinks;
   for (uint32_t node = 0; node < layer.size(); ++node) {
@@ -130,11 +135,29 @@ absl::StatusOr<GraphLayer> MeasureLayer(LayerCopy layer, Slot entry, uint64_t se
     SIXHOP_ASSIGN_OR_RETURN(const Paths paths, FindPaths(layer, {&source, 1}, cancellation));
     out.unreachable_count -= 1 + paths.count;
   }
+  return absl::OkStatus();
+}
 
-  Random random(seed);
-  SIXHOP_ASSIGN_OR_RETURN(out.measured, MeasureSmallWorld(layer, random, cancellation));
-  Rewire(layer, random);
-  SIXHOP_ASSIGN_OR_RETURN(out.random, MeasureSmallWorld(layer, random, cancellation));
+}  // namespace
+
+absl::StatusOr<GraphLayer> MeasureLayer(const LayerCopy& layer, Slot entry, uint64_t seed,
+                                        ThreadPool& threads, const Cancellation& cancellation) {
+  GraphLayer out = {.node_count = layer.size(), .link_count = layer.targets.size()};
+  if (layer.size() == 0) return out;
+  const auto measure_random = [&]() -> absl::Status {
+    Random random(~seed);
+    LayerCopy rewired = layer;
+    Rewire(rewired, random);
+    SIXHOP_ASSIGN_OR_RETURN(out.random, MeasureSmallWorld(rewired, random, cancellation));
+    return absl::OkStatus();
+  };
+  const auto measure_own = [&]() -> absl::Status {
+    Random random(seed);
+    SIXHOP_ASSIGN_OR_RETURN(out.measured, MeasureSmallWorld(layer, random, cancellation));
+    return MeasureDegreesAndReach(layer, entry, out, cancellation);
+  };
+  SIXHOP_RETURN_IF_ERROR(
+      TryEach(threads, 2, 1, [&](size_t i) { return i == 0 ? measure_own() : measure_random(); }));
   return out;
 }
 

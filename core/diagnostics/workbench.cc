@@ -31,7 +31,9 @@ std::vector<Slot> Workbench::Sample(size_t count, uint64_t seed) const {
     drawn.emplace_back(XXH3_64bits_withSeed(id.data(), id.size(), seed), slot);
   });
   std::vector<Slot> sample(std::min(count, drawn.size()));
-  std::ranges::partial_sort(drawn, drawn.begin() + sample.size());
+  const auto end = drawn.begin() + sample.size();
+  std::ranges::nth_element(drawn, end);
+  std::sort(drawn.begin(), end);
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = drawn[i].second;
   return sample;
 }
@@ -60,10 +62,13 @@ absl::StatusOr<std::vector<AnsweredQuery>> AnswerQueries(const Workbench& bench,
     }
   }
 
-  const size_t batches = (answered.size() + kQueriesPerExactBatch - 1) / kQueriesPerExactBatch;
+  const size_t per_batch =
+      std::clamp<size_t>((answered.size() + bench.threads.size() - 1) / bench.threads.size(), 1,
+                         kQueriesPerExactBatch);
+  const size_t batches = (answered.size() + per_batch - 1) / per_batch;
   SIXHOP_RETURN_IF_ERROR(bench.ForEach(batches, [&](size_t batch) -> absl::Status {
-    std::span<AnsweredQuery> part = std::span(answered).subspan(batch * kQueriesPerExactBatch);
-    part = part.first(std::min(part.size(), kQueriesPerExactBatch));
+    std::span<AnsweredQuery> part = std::span(answered).subspan(batch * per_batch);
+    part = part.first(std::min(part.size(), per_batch));
     std::vector<float> vectors;
     for (const AnsweredQuery& query : part) {
       vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());

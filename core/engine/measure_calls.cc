@@ -208,7 +208,7 @@ absl::StatusOr<GraphDescription> DescribeGraph(const Collection& collection,
     for (int layer = 0; layer <= space.graph.level(entry); ++layer) {
       SIXHOP_ASSIGN_OR_RETURN(out.layers.emplace_back(),
                               MeasureLayer(CopyLayer(space.graph, found.nodes, layer), entry,
-                                           request.seed, cancellation));
+                                           request.seed, bench.threads, cancellation));
     }
     if (request.picture_nodes > 0) {
       out.picture = DrawGraph(bench, found.nodes, request.picture_nodes, query);

@@ -55,6 +55,8 @@ class PageFiller {
   // The slots are in order of id.
   absl::StatusOr<Page> PassOver() && {
     if (!with_payloads()) return std::move(*this).LookUp(Reuse::kUnlikely);
+    // Or each page would cross all the deleted payloads that lie beyond it.
+    rest_ = rest_.first(std::min(rest_.size(), projection_.max_bytes / kReplyBytesPerPoint + 1));
     absl::Status status = reading_.PassOver(rest_, [&](Slot slot, std::string_view met) {
       std::string payload(met);
       // After a read error, RocksDB's iterator may skip entries without a word.

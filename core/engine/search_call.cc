@@ -90,6 +90,7 @@ absl::Status SearchCall::Begin(Shard& shard, const std::string_view* stored_id) 
   Selecting::LookUp look_up;
   if (stored_id != nullptr) {
     SIXHOP_RETURN_IF_ERROR(ValidateId(*stored_id));
+    if (quick && !std::shared_lock(shard.memory().index_mutex, std::try_to_lock)) return NotQuick();
     look_up = [&](const Contents& contents, const Selection&) {
       excluded_ = contents.ids.Find(*stored_id);
     };

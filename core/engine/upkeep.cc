@@ -17,6 +17,10 @@ constexpr int kQuietRestFactor = 2;
 // Of so many steps of a rebuild, one links pending vectors, which adds them to its work.
 constexpr uint64_t kRebuildStepsPerLink = 4;
 constexpr milliseconds kReaderPollInterval{10};
+// A reader that holds dead slots for longer, such as an export, no longer keeps a collection from
+// being indexed.
+constexpr std::chrono::seconds kMaxReaderWait{2};
+constexpr std::chrono::milliseconds kLongWaitPollInterval{250};
 // After a failure all work rests, and paced work for longer, so that the rest gets its turn.
 constexpr milliseconds kFailureRest{1'000};
 constexpr milliseconds kRetryInterval{5'000};
@@ -47,6 +51,13 @@ constexpr milliseconds kMaxSnapshotAge{600'000};
 
 bool Reached(uint64_t count, double share, uint64_t size, uint64_t at_least = 1) {
   return count >= at_least && count >= share * size;
+}
+
+size_t BytesToMakeResident(const View& view) {
+  if (view.options.memory != Memory::kResident ||
+      view.vectors.originals().memory() == Memory::kResident)
+    return 0;
+  return view.live->size() * view.vectors.codebook().dimension() * sizeof(float);
 }
 
 }  // namespace
@@ -144,8 +155,15 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
       IsTime(recodes_.ended)) {
     return stepped(recodes_.Run([&] { return RenewCentre(view); }));
   }
+  bool waits_for_others = false;
   if (may_reshape && !view.vectors.IsKeptAs(view.options) && IsTime(recodes_.ended)) {
-    return stepped(recodes_.Run([&] { return Convert(context_, keeper_.graph()); }));
+    // After a compaction by way of a file, a long reader may still hold the old originals.
+    const size_t bytes = BytesToMakeResident(view);
+    const SpareMemory::Claim claim = bytes > 0 ? context_.spare_memory.TryClaim(bytes) : nullptr;
+    if (bytes == 0 || claim) {
+      return stepped(recodes_.Run([&] { return Convert(context_, keeper_.graph()); }));
+    }
+    waits_for_others = true;
   }
   if (SnapshotDue(view, /*caught_up=*/false).value_or(Clock::time_point::max()) <= Clock::now()) {
     context_.Report(Snapshot(context_.stopping));
@@ -202,12 +220,22 @@ absl::StatusOr<Upkeep::Outcome> Upkeep::Advance() {
     return stepped(compactions_.Run([&] { return keeper_.Compact(); }));
   }
 
-  if (context_.memory.readers_hold_slots()) IsTime(Clock::now() + kReaderPollInterval);
+  if (!context_.memory.readers_hold_slots()) {
+    held_since_.reset();
+  } else if (Clock::now() - held_since_.emplace(held_since_.value_or(Clock::now())) <
+             kMaxReaderWait) {
+    IsTime(Clock::now() + kReaderPollInterval);
+  } else {
+    waits_for_others = true;
+  }
   if (postponed_) return Outcome{.next = postponed_};
   std::optional<Clock::time_point> due = SnapshotDue(view, /*caught_up=*/true);
   if (due && *due <= Clock::now()) {
     context_.Report(Snapshot(context_.stopping));
     due = SnapshotDue(view, /*caught_up=*/true);
+  }
+  if (waits_for_others) {
+    due = std::min(due.value_or(Clock::time_point::max()), Clock::now() + kLongWaitPollInterval);
   }
   return Outcome{.caught_up = true, .next = due};
 }

@@ -68,7 +68,8 @@ class Upkeep {
   Pace mends_;
   Pace compactions_;
   Pace snapshots_;
-  std::optional<Clock::time_point> postponed_;  // Of the current step.
+  std::optional<Clock::time_point> postponed_;   // Of the current step.
+  std::optional<Clock::time_point> held_since_;  // Since when readers have held dead slots.
   uint64_t rebuild_turns_ = 0;
 
   // The counters of the view and the keeper, as they stood when each job was last done.

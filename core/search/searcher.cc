@@ -109,6 +109,8 @@ bool Searcher::Walk(const Request& request, Route route) {
   shortlist_.Start(scorer_, space.points, k, max_distance);
   const Pool& pool = route.gleaning ? gleaner_.pool() : walker_.pool();
   for (size_t i = 0; i < pool.size(); ++i) {
+    // A gleaned node stands in the pool once for each of its copies that matches.
+    if (i > 0 && pool.slot(i) == pool.slot(i - 1)) continue;
     space.matches.ForEachAt(graph, pool.slot(i), k,
                             [&](Slot slot) { shortlist_.Offer(pool.score(i), slot); });
   }

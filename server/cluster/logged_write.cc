@@ -52,6 +52,36 @@ absl::Status AwaitWritable(const Routing& routing, const Target& target,
   }
 }
 
+// Waits until a replica has applied each record, and for a moment for the others that are up.
+// Returns each record's receipt, or why its outcome is not known.
+std::vector<absl::StatusOr<Receipt>> AwaitApplied(Routing& routing, const Target& target,
+                                                  std::span<const ShardRecord> records) {
+  std::vector<absl::StatusOr<Receipt>> receipts(records.size());
+  for (const bool asks_each : {true, false}) {
+    ReceiptErrands errands(routing, target);
+    std::vector<size_t> owners;
+    for (size_t i = 0; i < records.size(); ++i) {
+      if (!records[i].mark.ok()) receipts[i] = records[i].mark.status();
+      if (!records[i].mark.ok() || receipts[i].ok()) continue;
+      if (!asks_each) {
+        errands.Add(records[i]);
+        owners.push_back(i);
+        continue;
+      }
+      for (const Holders::Holder& holder : routing.HoldersOf(target, records[i].shard).all) {
+        if (!CanApply(holder) || routing.node.links.IsLate(holder.node)) continue;
+        errands.Add(records[i], &holder.node, Effort::kBrief);
+        owners.push_back(i);
+      }
+    }
+    std::vector<absl::StatusOr<Receipt>> answers = errands.Run();
+    for (size_t i = 0; i < answers.size(); ++i) {
+      if (!receipts[owners[i]].ok()) receipts[owners[i]] = std::move(answers[i]);
+    }
+  }
+  return receipts;
+}
+
 absl::Status WithUnknownOutcome(const absl::Status& cause) {
   const bool keeps_code = absl::IsDataLoss(cause) || absl::IsNotFound(cause) ||
                           absl::IsCancelled(cause) || absl::IsDeadlineExceeded(cause);
@@ -126,34 +156,6 @@ std::vector<absl::StatusOr<Receipt>> ReceiptErrands::Run() {
     // The replica has applied another record at that offset.
     if (receipt.ok() && receipt->mark.last_hash != marks_[i].last_hash)
       receipt = cluster::Rewound();
-  }
-  return receipts;
-}
-
-std::vector<absl::StatusOr<Receipt>> AwaitApplied(Routing& routing, const Target& target,
-                                                  std::span<const ShardRecord> records) {
-  std::vector<absl::StatusOr<Receipt>> receipts(records.size());
-  for (const bool asks_each : {true, false}) {
-    ReceiptErrands errands(routing, target);
-    std::vector<size_t> owners;
-    for (size_t i = 0; i < records.size(); ++i) {
-      if (!records[i].mark.ok()) receipts[i] = records[i].mark.status();
-      if (!records[i].mark.ok() || receipts[i].ok()) continue;
-      if (!asks_each) {
-        errands.Add(records[i]);
-        owners.push_back(i);
-        continue;
-      }
-      for (const Holders::Holder& holder : routing.HoldersOf(target, records[i].shard).all) {
-        if (!CanApply(holder) || routing.node.links.IsLate(holder.node)) continue;
-        errands.Add(records[i], &holder.node, Effort::kBrief);
-        owners.push_back(i);
-      }
-    }
-    std::vector<absl::StatusOr<Receipt>> answers = errands.Run();
-    for (size_t i = 0; i < answers.size(); ++i) {
-      if (!receipts[owners[i]].ok()) receipts[owners[i]] = std::move(answers[i]);
-    }
   }
   return receipts;
 }

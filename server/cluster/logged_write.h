@@ -42,11 +42,6 @@ class ReceiptErrands {
   std::vector<cluster::LogMark> marks_;
 };
 
-// Waits until a replica has applied each record, and for a moment for the others that are up.
-// Returns each record's receipt, or why its outcome is not known.
-std::vector<absl::StatusOr<cluster::Receipt>> AwaitApplied(Routing& routing, const Target& target,
-                                                           std::span<const ShardRecord> records);
-
 // Applies a valid write to the shards that it reaches, and returns how many points each operation
 // has changed.
 absl::StatusOr<std::vector<uint64_t>> WriteThroughLog(Routing& routing, const Target& target,

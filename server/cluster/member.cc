@@ -48,6 +48,7 @@ absl::StatusOr<std::unique_ptr<Member>> Member::Open(Engine& engine,
   node.control->Start([&node](const cluster::ClusterMap& map) {
     node.links.Update(map);
     node.replicas.Reconcile(map);
+    node.RefreshFull();
   });
   if (is_new) SIXHOP_RETURN_IF_ERROR(FoundPatiently(*node.control, cancellation));
 

@@ -35,6 +35,17 @@ Node::Node(std::string id, std::string topic_prefix, Engine& engine,
       control(std::move(control)),
       janitor(context, *this->control, replicas) {}
 
+void Node::RefreshFull() {
+  const absl::Status status = room.Check(0);
+  const std::lock_guard lock(full_mutex);
+  last_full = status;
+}
+
+absl::Status Node::full() const {
+  const std::lock_guard lock(full_mutex);
+  return last_full;
+}
+
 // So that their threads end side by side.
 Node::~Node() {
   janitor.RequestStop();

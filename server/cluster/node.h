@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/cluster/control.h"
@@ -24,10 +25,15 @@ struct Node {
   ~Node();
 
   const std::string& id() const { return context.id; }
+  // Why `room` had none at the last RefreshFull, which may block. Pings must not.
+  void RefreshFull();
+  absl::Status full() const;
 
   const std::string topic_prefix;
   const std::unique_ptr<sixhop::Log> log;
   Links links;
+  mutable std::mutex full_mutex;  // Guards last_full.
+  absl::Status last_full;
   Room room;       // Past it, writes are refused before they reach the log.
   Room hard_room;  // Past it, replicas pause. The gap takes the writes that are under way.
   const cluster::NodeContext context;

@@ -151,7 +151,7 @@ Method PingMethod(Node& node) {
       [&node](const auto& /*call*/, const auto& /*request*/, auto& response, Stream* /*stream*/) {
         response.set_node(node.id());
         response.set_control(node.control->map()->position);
-        response.set_full(StatusText(node.room.Check(0)));
+        response.set_full(StatusText(node.full()));
         WriteReport(node.replicas.Report(), response);
         return absl::OkStatus();
       });

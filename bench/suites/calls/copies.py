@@ -83,7 +83,7 @@ def restore(site: Site, _: int) -> Ways:
     )
 
 
-@add("Export", EXPORT, "export", lambda f: f.scan(ROWS, PAYLOADS))
+@add("Export", EXPORT, "export", lambda f: f.scan(PAYLOADS))
 def export(site: Site, _: int) -> Ways:
     request = point_pb2.ExportRequest(collection=COLLECTION, vectors=VECTOR_FORMAT_DATA)
     stream = site.bare("unary_stream", EXPORT, point_pb2.ExportResponse)

@@ -75,7 +75,7 @@ def search_exact(site: Site, turn: int) -> Ways:
     "Search, 100 queries",
     "SearchService/SearchBatch",
     None,
-    lambda f: MANY * (f.search() + f.read(K // 2)),
+    lambda f: MANY * (f.search(k=K // 2) + f.read(K // 2)),
     max_turns=10,
 )
 def search_batch(site: Site, turn: int) -> Ways:

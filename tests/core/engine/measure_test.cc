@@ -324,7 +324,8 @@ TEST(SmallWorldTest, MeasuresARingLattice) {
     }
     ring.offsets.push_back(ring.targets.size());
   }
-  const GraphLayer layer = Must(MeasureLayer(ring, 0, 1, {}));
+  ThreadPool threads(1);
+  const GraphLayer layer = Must(MeasureLayer(ring, 0, 1, threads, {}));
   EXPECT_EQ(layer.min_degree, 4);
   EXPECT_EQ(layer.max_in_degree, 4);
   EXPECT_EQ(layer.unreachable_count, 0);
@@ -337,7 +338,7 @@ TEST(SmallWorldTest, MeasuresARingLattice) {
   ring.slots.push_back(kNodes);
   ring.targets.push_back(0);
   ring.offsets.push_back(ring.targets.size());
-  EXPECT_EQ(Must(MeasureLayer(ring, 0, 1, {})).unreachable_count, 1);
+  EXPECT_EQ(Must(MeasureLayer(ring, 0, 1, threads, {})).unreachable_count, 1);
 }
 
 }  // namespace

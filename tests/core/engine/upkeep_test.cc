@@ -1,6 +1,7 @@
 // What background work achieves.
 #include <vector>
 
+#include "core/engine/export.h"
 #include "tests/core/engine/engine_fixture.h"
 
 namespace sixhop::test {
@@ -14,6 +15,19 @@ TEST_F(UpkeepTest, LinksWithoutAnyoneWaitingForIt) {
     EXPECT_TRUE(Eventually([&] { return docs_.info().indexed; }));
     EXPECT_EQ(docs_.info().pending_count, 0);
   }
+}
+
+TEST_F(UpkeepTest, AnOpenExportSeesOneStateAndDoesNotKeepTheCollectionFromBeingIndexed) {
+  Fill(300);
+  size_t exported = 0;
+  Must(ExportPoints(docs_.handle(), "", {.max_bytes = 1'000}, [&](std::span<Point> page) {
+    if (std::exchange(exported, exported + page.size()) > 0) return absl::OkStatus();
+    docs_.Remove(IdRange(0, 100));
+    docs_.WaitIndexed();
+    return absl::OkStatus();
+  }));
+  EXPECT_EQ(exported, 300);
+  ExpectReadsAreRight();
 }
 
 TEST_F(UpkeepTest, GraphAppearsAtTheThreshold) {
