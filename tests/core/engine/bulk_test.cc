@@ -99,10 +99,15 @@ TEST_F(BulkTest, CompactionWithoutSpareMemoryGoesByWayOfAFile) {
   spare_memory_ = false;
   bulk_.gate(UpkeepStep::kConvert).Close();
   points_.Remove(IdRange(0, 500));
+  // The originals stay in the file for as long as there is no room.
+  points_.WaitIndexed();
+  EXPECT_EQ(bulk_.count(UpkeepStep::kConvert), 0);
+  spare_memory_ = true;
   ASSERT_TRUE(bulk_.gate(UpkeepStep::kConvert).AwaitHeld());
   const uint64_t in_between = points_.info().memory_bytes;
   EXPECT_GE(points_.Measure(Queries(20), {.ef = 40}).recall, 0.95);
   bulk_.gate(UpkeepStep::kConvert).Open();
+  ASSERT_TRUE(Eventually([&] { return points_.info().memory_bytes > in_between; }));
   ExpectWholeGraph();
   EXPECT_EQ(points_.info().memory_bytes, in_between + 500 * kDimension * sizeof(float));
   EXPECT_LT(points_.info().memory_bytes, 0.6 * full);
