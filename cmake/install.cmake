@@ -10,7 +10,7 @@ install(TARGETS sixhop-server sixhop RUNTIME COMPONENT programs)
 set(include_root ${CMAKE_INSTALL_INCLUDEDIR}/sixhop)
 install(DIRECTORY client/cpp DESTINATION ${include_root}/client COMPONENT client
         FILES_MATCHING PATTERN *.h
-        REGEX "/(channel|connection|pipeline|status|text|wire)\\.h$" EXCLUDE)
+        REGEX "/(channel|connection|pipeline|session|status|text|tokens|wire)\\.h$" EXCLUDE)
 
 set_target_properties(sixhop_client PROPERTIES EXPORT_NAME client)
 set_target_properties(sixhop_proto PROPERTIES EXPORT_NAME proto)
