@@ -54,7 +54,8 @@ class RecallTest : public testing::Test {
   }
 
   MemoryStore store_;
-  TestEngine engine_{store_, {.threads = 2, .audit_cpu_share = 1}};
+  // One thread builds the same graph, and so measures the same calibration, in every run.
+  TestEngine engine_{store_, {.threads = 1, .audit_cpu_share = 1}};
   CheckedCollection docs_{engine_, {"docs", kWidth, Metric::kL2, kOptions}};
   RandomData random_{1};
 };
@@ -89,7 +90,8 @@ TEST_F(RecallTest, FollowsTheDataAsItChanges) {
   Fill(Hard(kPoints), kPoints);
   docs_.Remove(IdRange(0, kPoints));
   docs_.WaitIndexed();
-  const Tally hard = Measure(Hard(4 * kQueries));
+  // This graph depends on when the sweeps ran, so more queries take the noise out.
+  const Tally hard = Measure(Hard(16 * kQueries));
   EXPECT_GE(hard.recall, 0.9 - kNoise);
   EXPECT_GT(hard.distance_count, 3 * easy.distance_count);
 }

@@ -58,17 +58,22 @@ TEST_F(UpkeepTest, RebuildMakesANewGraph) {
 }
 
 TEST_F(UpkeepTest, RebuildEndsWhileVectorsArePending) {
-  Fill(2000);
-  engine_.link_gate().Close();
-  docs_.Put(Points(4000, 2000));  // Too few for a bulk build.
-  ASSERT_TRUE(engine_.link_gate().AwaitHeld());
-  Must(docs_.handle().Rebuild());
-  docs_.Remove(IdRange(0, 1000));
+  // A bulk build's steps are bounded by time, so the turns that linking gets would vary.
+  MemoryStore store;
+  TestEngine engine(store, {.threads = 2, .min_bulk_vectors = SIZE_MAX});
+  CheckedCollection docs(engine, {"docs", kDimension, Metric::kL2, {.graph_threshold = 0}});
+  docs.Put(Points(2000));
+  docs.WaitIndexed();
+  engine.link_gate().Close();
+  docs.Put(Points(4000, 2000));
+  ASSERT_TRUE(engine.link_gate().AwaitHeld());
+  Must(docs.handle().Rebuild());
+  docs.Remove(IdRange(0, 1000));
   // No sweep runs during a rebuild, so the first one shows that it has ended.
-  engine_.gate(UpkeepStep::kSweep).Close();
-  engine_.link_gate().Open();
-  ASSERT_TRUE(engine_.gate(UpkeepStep::kSweep).AwaitHeld());
-  EXPECT_GT(docs_.info().pending_count, 0);
+  engine.gate(UpkeepStep::kSweep).Close();
+  engine.link_gate().Open();
+  ASSERT_TRUE(engine.gate(UpkeepStep::kSweep).AwaitHeld());
+  EXPECT_GT(docs.info().pending_count, 0);
 }
 
 TEST_F(UpkeepTest, LinkingGoesOnAfterAFailedCommit) {
