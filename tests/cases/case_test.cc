@@ -15,14 +15,25 @@ testing::AssertionResult MeetsTarget(const Tally& tally) {
          << " distances a query";
 }
 
+Tally MeasureCalibrated(const CheckedCollection& collection, const Rows& queries,
+                        const SearchOptions& search, CheckedCollection::Where where) {
+  Must(collection.handle().Search(queries[0], search), where);
+  collection.WaitIndexed(where);
+  return collection.Measure(queries, search, where);
+}
+
 void PrintTo(Route route, std::ostream* out) {
   constexpr const char* kNames[] = {"PlannerFree", "Inserted", "Bulk", "Lsh", "Compact"};
   *out << kNames[static_cast<int>(route)];
 }
 
+EngineOptions RepeatableOptions() { return {.threads = 1, .audit_cpu_share = 1e-7}; }
+
 EngineOptions EngineOptionsOf(Route route) {
   if (route == Route::kPlannerFree) return {};
-  return {.min_bulk_vectors = route == Route::kInserted ? SIZE_MAX : 200};
+  EngineOptions options = RepeatableOptions();
+  options.min_bulk_vectors = route == Route::kInserted ? SIZE_MAX : 200;
+  return options;
 }
 
 void Case::SetUp() {
@@ -67,20 +78,19 @@ void Case::ExpectTargetRecall(const CheckedCollection& collection, const Rows& q
   const testing::ScopedTrace trace(
       where.file_name(), where.line(),
       testing::Message() << collection.name() << ", k " << search.k << " " << search.filter);
-  const auto expect = [&](const SearchOptions& each, const char* how) {
-    Tally tally = collection.Measure(queries, each, where);
-    EXPECT_TRUE(MeetsTarget(tally)) << how;
-    return tally;
-  };
-  if (!forced() && !collection.info().indexed) expect(search, "at once");
+  if (!forced() && !collection.info().indexed) {
+    EXPECT_TRUE(MeetsTarget(collection.Measure(queries, search, where))) << "at once";
+  }
   Settle(collection, where);
-  Tally tally = expect(search, "settled");
+  Tally tally = MeasureCalibrated(collection, queries, search, where);
+  EXPECT_TRUE(MeetsTarget(tally)) << "settled";
   if (!forced()) return;
   // Calibration may find a scan cheaper, and the graph must still be sound.
   if (!search.filter.empty() || tally.plans.contains(Plan::kScan)) {
     SearchOptions walk = search;
     walk.ef = kForcedEf;
-    tally = expect(walk, "in a forced walk");
+    tally = collection.Measure(queries, walk, where);
+    EXPECT_TRUE(MeetsTarget(tally)) << "in a forced walk";
   }
   // When every match is a hit there is nothing to seek.
   if (collection.Search(queries[0], search).diagnostics.match_count > search.k) {

@@ -21,6 +21,15 @@ inline constexpr uint32_t kForcedEf = 256;
 // explains in so few queries, but never below 0.95.
 testing::AssertionResult MeetsTarget(const Tally& tally);
 
+// For an engine that gives the same graph and the same efforts in every run: it has one thread, and
+// no time for the audit.
+EngineOptions RepeatableOptions();
+
+// The first search of a kind starts its calibration. This waits for that, and then measures.
+Tally MeasureCalibrated(const CheckedCollection& collection, const Rows& queries,
+                        const SearchOptions& search = {},
+                        CheckedCollection::Where where = CheckedCollection::Where::current());
+
 // Under the defaults a small collection is only scanned, which would hide the graph's faults. So
 // all routes but the first force a graph: linked one by one, or built in bulk wherever there are a
 // few vectors, and then also with the prefilter and with compact memory.

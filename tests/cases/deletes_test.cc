@@ -100,9 +100,9 @@ TEST_P(Case, RandomChurnDoesNotWearRecallDown) {
     collection.Put(points);
     collection.WaitIndexed();
   }
-  const Rows queries = random_.Gaussian(1000, 32);
-  ExpectNoDecay(collection, Create(32), queries);
-  ExpectTargetRecall(collection, queries);
+  // Two graphs miss different neighbours, so a hundredth between them takes this many to tell.
+  ExpectNoDecay(collection, Create(32), random_.Gaussian(4000, 32));
+  ExpectTargetRecall(collection, random_.Gaussian(500, 32));
 }
 
 // The oldest points are a whole cluster, and the new ones form a cluster somewhere else.

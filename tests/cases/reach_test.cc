@@ -14,7 +14,7 @@ TEST_P(Case, OutliersFindThemselves) {
   rows.insert(rows.end(), outliers.begin(), outliers.end());
   const auto collection = Load(MakePoints(rows));
   Settle(collection);
-  EXPECT_EQ(collection.Measure(rows).missed_nearest, 0);
+  EXPECT_EQ(MeasureCalibrated(collection, rows).missed_nearest, 0);
 }
 
 TEST_P(Case, OutliersThatArriveOneByOneFindThemselves) {
@@ -103,7 +103,7 @@ TEST_P(Case, RowsOfLateSmallClustersFindThemselves) {
   collection.Put(MakePoints(late, 10'000));
   Settle(collection);
   late.resize(1000);
-  EXPECT_GE(collection.Measure(late, {.k = 1}).recall, 0.995);
+  EXPECT_GE(MeasureCalibrated(collection, late, {.k = 1}).recall, 0.995);
 }
 
 TEST_P(Case, GroupsOfNearCopiesInOrderWithTheQueryInNone) {

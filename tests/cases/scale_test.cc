@@ -17,15 +17,16 @@ class ScaleTest : public testing::Test {
   }
 
   MemoryStore store_;
-  TestEngine engine_{store_};
+  TestEngine engine_{store_, RepeatableOptions()};
   RandomData random_{1};
 };
 
 TEST_F(ScaleTest, DefaultEffortGrowsWithTheHardnessOfTheData) {
   const auto collection = Load(MakePoints(random_.Gaussian(60'000, 32)));
-  const Rows queries = random_.Gaussian(kQueries, 32);
+  // At k = 1 a query says little: it has its hit or not.
+  const Rows queries = random_.Gaussian(1000, 32);
   for (const uint32_t k : {1, 10}) {
-    EXPECT_TRUE(MeetsTarget(collection.Measure(queries, {.k = k}))) << k;
+    EXPECT_TRUE(MeetsTarget(MeasureCalibrated(collection, queries, {.k = k}))) << k;
   }
 }
 
@@ -35,7 +36,7 @@ TEST_F(ScaleTest, GroupsOfNearCopiesThatAreLinkedAsTheyCome) {
     collection.Put(MakePoints(random_.Around(random_.Gaussian(10, 32), 200, 0.05), first));
     collection.WaitIndexed();
   }
-  EXPECT_TRUE(MeetsTarget(collection.Measure(random_.Gaussian(500, 32))));
+  EXPECT_TRUE(MeetsTarget(MeasureCalibrated(collection, random_.Gaussian(500, 32))));
 }
 
 TEST_F(ScaleTest, SelectiveFiltersAreWalkedAndFindCopies) {
@@ -54,10 +55,7 @@ TEST_F(ScaleTest, SelectiveFiltersAreWalkedAndFindCopies) {
   // Many hits are gleaned, and few are reached over bridges.
   for (const uint32_t k : {10, 50}) {
     SCOPED_TRACE(testing::Message() << "k " << k);
-    const SearchOptions search = {.k = k, .filter = R"({"t":0})"};
-    collection.Search(queries[0], search);
-    collection.WaitIndexed();
-    const Tally random = collection.Measure(queries, search);
+    const Tally random = MeasureCalibrated(collection, queries, {.k = k, .filter = R"({"t":0})"});
     EXPECT_TRUE(MeetsTarget(random));
     EXPECT_EQ(random.missed_nearest, 0);
     EXPECT_TRUE(random.plans.contains(Plan::kFilteredWalk));
