@@ -172,6 +172,7 @@ def test_salvage_keeps_the_writes_before_a_damaged_one(server, bin_dir, db):
 
 
 def test_info_describes_the_server(cli, docs):
+    docs.wait_indexed()  # In a cluster, a write does not wait for a replica that is late.
     info = json.loads(cli("--json", "info").stdout)
     assert cli("--version").stdout.split() == ["sixhop", info["version"]]
     assert info["disk_bytes"] > ROWS * DIMENSION * 4

@@ -52,7 +52,8 @@ onload = () => document.querySelector("pre").textContent =
 @pytest.fixture
 def docs(server):
     with Client(server.address) as client:
-        collection = client.create_collection("docs", 24, "l2", m=4, graph_threshold=0)
+        # In a cluster, each replica would have a graph of its own.
+        collection = client.create_collection("docs", 24, "l2", m=4, graph_threshold=0, replicas=1)
         collection.upsert(IDS, BASE, [{"note": MARKUP, "odd": row % 2} for row in range(len(BASE))])
         collection.wait_indexed()
         yield collection

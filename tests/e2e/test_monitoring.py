@@ -7,6 +7,7 @@ import socket
 import subprocess
 import urllib.parse
 import urllib.request
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,7 +53,11 @@ def used_server(start_server):
 
 @pytest.fixture
 def query(used_server, tmp_path):
-    """Asks a Prometheus that has scraped the server for one value."""
+    """Asks Prometheus for one value, as of a scrape that succeeded and was not the first to.
+
+    A rate needs two scrapes. And on a busy machine any scrape may time out, which hides every
+    series until the next.
+    """
     job = {"job_name": "sixhop", "scrape_interval": "200ms"}
     job["static_configs"] = [{"targets": [used_server.metrics_address]}]
     (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
@@ -60,8 +65,8 @@ def query(used_server, tmp_path):
     command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     command += ["--web.listen-address=127.0.0.1:0"]
 
-    def ask(expression):
-        parameters = urllib.parse.urlencode({"query": expression})
+    def ask(expression, **options):
+        parameters = urllib.parse.urlencode({"query": expression, **options})
         found = json.loads(fetch(f"http://{address}/api/v1/query?{parameters}"))["data"]["result"]
         return float(found[0]["value"][1]) if found else None
 
@@ -69,8 +74,8 @@ def query(used_server, tmp_path):
         try:
             eventually(lambda: "Server is ready" in log.read_text())
             address = eventually(lambda: re.search(r'on" address=(\S+)', log.read_text()))[1]
-            eventually(lambda: ask("up") == 1)
-            yield ask
+            scraped = "timestamp(up) and up == 1 and sum_over_time(up[1m]) > 1"
+            yield partial(ask, time=eventually(lambda: ask(scraped)))
         finally:
             process.kill()
 
@@ -127,8 +132,6 @@ def test_every_line_of_the_dashboard_has_data(query):
     dashboard = json.loads((ROOT / "deploy/grafana/dashboards/sixhop.json").read_text())
     targets = [target for panel in dashboard["panels"] for target in panel["targets"]]
     assert targets
-    # A rate needs two scrapes.
-    eventually(lambda: query("count_over_time(up[1m])") > 1)
     for target in targets:
         expression = target["expr"].replace("$__rate_interval", "1m")
         assert query(expression) is not None, expression

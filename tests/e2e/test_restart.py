@@ -15,7 +15,7 @@ def db(server):
 
 def test_after_sigterm_the_same_graph_serves_with_nothing_pending(server, db):
     vectors = np.random.default_rng(1).standard_normal((12_100, 24), np.float32)
-    docs = db.create_collection("docs", 24, "l2")
+    docs = db.create_collection("docs", 24, "l2", replicas=1)  # Each has a graph of its own.
     # Several rounds, so that no fresh build would arrive at the same graph.
     for rows in np.split(np.arange(12_000), [11_000, 11_500]):
         docs.upsert(rows, vectors[rows])
@@ -80,7 +80,7 @@ def test_a_client_finds_the_server_again(server):
         db.create_collection("before", 2, "l2")
         server.stop()
         with pytest.raises(UnavailableError, match=server.address):
-            db.list_collections(timeout=0.5)
+            db.list_collections()
         server.start()
         db.create_collection("after", 2, "l2")
         assert len(db.list_collections()) == 2

@@ -85,6 +85,7 @@ def test_a_seed_reproduces_the_file_and_none_is_replaced_unasked(cli, tmp_path):
 def test_stored_data_and_an_empirical_target(cli, tmp_path):
     output = tmp_path / "queries.hdf5"
     options = ["--m", 4, "--graph-threshold", 0, "--id-prefix", "é", "--wait"]
+    options += ["--replicas", 1]  # Each has a graph of its own.
     cli("import", "docs", saved(tmp_path / "a.hdf5", "euclidean"), *options)
     cli("workload", "--collection", "docs", "-o", output, "-q", "1:1.3", "--empirical", "3:0.4")
     file = loaded(output)

@@ -42,6 +42,7 @@ class Serving : public ServedFixture {
     engine_.reset();
     HoldAt(StoreCall::kScanRows);
     engine_ = Engine::Open(store_).value();
+    ASSERT_TRUE(gate_.AwaitHeld());
   }
 };
 

@@ -138,13 +138,15 @@ TEST_F(Contract, OnlyLikelyReuseFillsTheCaches) {
   ASSERT_EQ(Put(1, rows), kOk);
   Reopen();
   const std::string_view id = "0";
-  const auto growth = [&](Reuse reuse) {
-    const uint64_t before = store_->Usage().buffer_bytes;
+  const auto read = [&](Reuse reuse) {
     EXPECT_EQ(store_->Snapshot(1)->ReadPayloads({&id, 1}, reuse)->front(), rows.at("0").payload);
-    return store_->Usage().buffer_bytes - before;
   };
-  EXPECT_EQ(growth(Reuse::kUnlikely), 0);
-  EXPECT_GE(growth(Reuse::kLikely), 10'000);
+  const uint64_t before = store_->Usage().buffer_bytes;
+  read(Reuse::kUnlikely);
+  // After a start, a search for garbage holds a small block for a moment.
+  EXPECT_TRUE(Eventually([&] { return store_->Usage().buffer_bytes <= before; }));
+  read(Reuse::kLikely);
+  EXPECT_GE(store_->Usage().buffer_bytes, before + 10'000);
 }
 
 TEST_F(Contract, VisitorErrorEndsAScan) {

@@ -171,6 +171,7 @@ TEST_F(SearchTest, SmallCollectionIsScannedWithoutAGraph) {
 TEST_F(SearchTest, AQuickSearchRefusesWhatMightTakeLong) {
   CheckedCollection small(engine_, {"small", 64});
   small.Put(MakePoints(random_.Gaussian(300, 64)));
+  small.WaitIndexed();  // It also refuses to wait for a lock that upkeep holds.
   const auto quickly = [&](const SearchOptions& options) {
     return small.handle().SearchById("0", options, {}, Pace::kQuick);
   };

@@ -44,9 +44,10 @@ class GraphTest : public testing::Test {
  protected:
   static constexpr size_t kCount = 600;
 
-  void LinkAll() {
+  // By default in one task, which gives the same graph in every run.
+  void LinkAll(size_t nodes_per_task = kCount) {
     ASSERT_TRUE(graph_.Grow(kCount).ok());
-    threads_.ParallelFor(kCount, 8, [&](size_t slot) { linker_.Insert(slot); });
+    threads_.ParallelFor(kCount, nodes_per_task, [&](size_t slot) { linker_.Insert(slot); });
     ConnectUnreachable(linker_);
   }
 
@@ -94,7 +95,7 @@ class GraphTest : public testing::Test {
 };
 
 TEST_F(GraphTest, SweepsKeepTheInvariantsDownToNothing) {
-  LinkAll();
+  LinkAll(/*nodes_per_task=*/8);
   EXPECT_EQ(Check(graph_), kCount);
   for (size_t left = kCount; left > 0;) {
     Bitset dead(kCount);

@@ -62,7 +62,9 @@ std::vector<absl::Status> TestEngine::errors() const {
 }
 
 Cancellation Patience() {
-  return Cancellation([deadline = std::chrono::steady_clock::now() + kPatienceSeconds] {
+  // These waits are for whole builds, at a low priority and perhaps under a sanitizer.
+  constexpr std::chrono::seconds kWorkPatienceSeconds = 5 * kPatienceSeconds;
+  return Cancellation([deadline = std::chrono::steady_clock::now() + kWorkPatienceSeconds] {
     if (std::chrono::steady_clock::now() < deadline) return absl::OkStatus();
     return absl::DeadlineExceededError("the test's patience ran out");
   });
