@@ -76,7 +76,8 @@ def test_the_nodes_service_takes_only_their_key(start_cluster, shared_broker, ap
         for key in (None, "root"):
             assert call(cluster["a"], method, key=key) == "UNAUTHENTICATED"
     (segment,) = (shared_broker.data_dir / f"{cluster.name}.control-0").glob("*.log")
-    theirs = re.search(rb"[0-9a-f]{64}", segment.read_bytes()[::-1])[0][::-1].decode()
+    # Nodes that start together may each propose a key, and the first counts.
+    theirs = re.search(rb"[0-9a-f]{64}", segment.read_bytes())[0].decode()
     assert call(cluster["a"], PEER_METHODS[0], key=theirs) == "OK"
     assert not api_key or call(cluster["a"], LIST, key=theirs) == "UNAUTHENTICATED"
     assert theirs not in cluster.logs()
