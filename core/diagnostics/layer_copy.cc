@@ -12,7 +12,8 @@ GraphNodes FindNodes(const SearchSpace& space) {
     if (slot < linked.size()) linked.Reset(slot);
   }
   linked.Resize(std::min(linked.size(), graph.size()));
-  GraphNodes found = {FindReachable(graph)};
+  // Only where some slot holds no linked vector can there be dead nodes to look for.
+  GraphNodes found = {linked.Count() == graph.size() ? linked : FindReachable(graph)};
   found.pending_count = space.census.vectors - linked.Count();
   found.nodes.Resize(linked.size());
   found.nodes.Unite(linked);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/random.h"
+#include "core/base/rows.h"
 #include "core/base/try_each.h"
 
 namespace sixhop {
@@ -34,7 +35,10 @@ absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t
                                 const Cancellation& cancellation) {
   // Bit i stands for source i.
   std::vector<uint64_t> ever(layer.size());
-  std::vector<uint64_t> arriving(layer.size());
+  // Every link writes somewhere in it, so it gains from huge pages.
+  Rows<uint64_t> arrivals;
+  SIXHOP_RETURN_IF_ERROR(arrivals.Grow(layer.size()));
+  uint64_t* const arriving = arrivals[0];
   Bitset touched(layer.size());
   Bitset everything(layer.size());
   for (uint32_t node = 0; node < layer.size(); ++node) everything.Set(node);
@@ -72,6 +76,21 @@ absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t
   return paths;
 }
 
+// The nodes to which a path leads from the source, and the source.
+absl::StatusOr<size_t> CountReached(const LayerCopy& layer, uint32_t source,
+                                    const Cancellation& cancellation) {
+  Bitset reached(layer.size());
+  reached.Set(source);
+  for (Bitset frontier = reached; frontier.Count() > 0; reached.Unite(frontier)) {
+    SIXHOP_RETURN_IF_ERROR(cancellation.Check());
+    std::exchange(frontier, Bitset(layer.size())).ForEach([&](uint32_t node) {
+      for (const uint32_t target : layer.links(node)) frontier.Set(target);
+    });
+    frontier.Subtract(reached);
+  }
+  return reached.Count();
+}
+
 double Clustering(const LayerCopy& layer, std::span<const uint32_t> nodes) {
   Bitset is_neighbour(layer.size());
   double sum = 0;
@@ -103,17 +122,18 @@ absl::StatusOr<SmallWorld> MeasureSmallWorld(const LayerCopy& layer, Random& ran
 
 // Leads each node's links to as many different other nodes, at random.
 void Rewire(LayerCopy& layer, Random& random) {
-  std::vector<uint32_t> last_linked_by(layer.size(), kNoSlot);
+  Bitset taken(layer.size());
   for (uint32_t node = 0; node < layer.size(); ++node) {
-    last_linked_by[node] = node;
-    for (size_t i = 0; i < layer.links(node).size(); ++i) {
-      uint32_t& target = layer.targets[layer.offsets[node] + i];
-      // A list that was copied in mid-change may repeat a target, and so outnumber the others.
-      if (i + 1 >= layer.size()) break;
+    // A list that was copied in mid-change may repeat a target, and so outnumber the others.
+    const size_t count = std::min<size_t>(layer.links(node).size(), layer.size() - 1);
+    const std::span targets = std::span(layer.targets).subspan(layer.offsets[node], count);
+    for (uint32_t& target : targets) {
       do {
         target = random.Below(layer.size());
-      } while (std::exchange(last_linked_by[target], node) == node);
+      } while (target == node || taken.Test(target));
+      taken.Set(target);
     }
+    for (const uint32_t target : targets) taken.Reset(target);
   }
 }
 
@@ -131,9 +151,9 @@ absl::Status MeasureDegreesAndReach(const LayerCopy& layer, Slot entry, GraphLay
 
   out.unreachable_count = layer.size();
   if (const auto at = std::ranges::find(layer.slots, entry); at != layer.slots.end()) {
-    const uint32_t source = at - layer.slots.begin();
-    SIXHOP_ASSIGN_OR_RETURN(const Paths paths, FindPaths(layer, {&source, 1}, cancellation));
-    out.unreachable_count -= 1 + paths.count;
+    SIXHOP_ASSIGN_OR_RETURN(const size_t reached,
+                            CountReached(layer, at - layer.slots.begin(), cancellation));
+    out.unreachable_count -= reached;
   }
   return absl::OkStatus();
 }
@@ -154,10 +174,12 @@ absl::StatusOr<GraphLayer> MeasureLayer(const LayerCopy& layer, Slot entry, uint
   const auto measure_own = [&]() -> absl::Status {
     Random random(seed);
     SIXHOP_ASSIGN_OR_RETURN(out.measured, MeasureSmallWorld(layer, random, cancellation));
-    return MeasureDegreesAndReach(layer, entry, out, cancellation);
+    return absl::OkStatus();
   };
-  SIXHOP_RETURN_IF_ERROR(
-      TryEach(threads, 2, 1, [&](size_t i) { return i == 0 ? measure_own() : measure_random(); }));
+  SIXHOP_RETURN_IF_ERROR(TryEach(threads, 3, 1, [&](size_t i) {
+    if (i == 2) return MeasureDegreesAndReach(layer, entry, out, cancellation);
+    return i == 0 ? measure_own() : measure_random();
+  }));
   return out;
 }
 
