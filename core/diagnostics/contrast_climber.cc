@@ -32,17 +32,6 @@ double Dot(const A& a, const B& b) {
 
 }  // namespace
 
-absl::StatusOr<double> VerifyQuery(const Workbench& bench, AnsweredQuery& query) {
-  Searcher searcher;
-  Diagnostics unused;
-  SIXHOP_ASSIGN_OR_RETURN(const std::span<const Neighbour> nearest,
-                          searcher.Search(bench.space, query.vector, query.nearest.size(),
-                                          {.exact = true}, bench.cancellation, unused));
-  query.nearest.assign(nearest.begin(), nearest.end());
-  // The sum's last bits depend on the order of the slots, which must not reach the next step.
-  return static_cast<float>(searcher.distance_sum() / bench.space.census.matches);
-}
-
 absl::Status ContrastClimber::Start(Slot slot, double spread, Random& random) {
   std::vector<float> vector;
   bench_.AppendPlace(slot, vector);
@@ -90,8 +79,14 @@ absl::StatusOr<bool> ContrastClimber::ClimbTo(double goal, double tolerance) {
   return false;
 }
 
+absl::StatusOr<double> ContrastClimber::MeanDistance(const AnsweredQuery& query) const {
+  SIXHOP_ASSIGN_OR_RETURN(const std::vector<double> mean, means_.Of(query.vector));
+  // Its last bits depend on the order of the slots, which must not reach the next step.
+  return static_cast<float>(mean.front());
+}
+
 absl::StatusOr<double> ContrastClimber::Verify() {
-  SIXHOP_ASSIGN_OR_RETURN(const double mean, VerifyQuery(bench_, position_.query));
+  SIXHOP_ASSIGN_OR_RETURN(const double mean, MeanDistance(query()));
   if (position_.sample_mean > 0) mean_correction_ = mean / position_.sample_mean;
   return mean;
 }

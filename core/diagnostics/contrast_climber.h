@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "core/diagnostics/mean_distances.h"
 #include "core/diagnostics/workbench.h"
 
 namespace sixhop {
-
-// Replaces the query's neighbours with the exact ones, and returns its exact mean distance. It
-// takes a pass over the collection.
-absl::StatusOr<double> VerifyQuery(const Workbench& bench, AnsweredQuery& query);
 
 // A step takes the k-th distance from a scan of the codes, and the mean distance from a sample.
 // Under cosine the query stays on the unit sphere. Not under dot. One thread uses it at a time.
@@ -23,17 +20,21 @@ class ContrastClimber {
     std::vector<double> slope;  // The gradient of the contrast's logarithm.
   };
 
-  // `sample` holds places (see Workbench::AppendPlace). Both must outlive it. The collection has
-  // at least 2k vectors.
-  ContrastClimber(const Workbench& bench, std::span<const float> sample, uint32_t k)
-      : bench_(bench), sample_(sample), k_(k) {}
+  // `sample` holds places (see Workbench::AppendPlace). The arguments must outlive it. The
+  // collection has at least 2k vectors.
+  ContrastClimber(const Workbench& bench, const MeanDistances& means, std::span<const float> sample,
+                  uint32_t k)
+      : bench_(bench), means_(means), sample_(sample), k_(k) {}
 
   // Sets out from a stored point, moved at random by about `spread` times its mean distance.
   absl::Status Start(Slot slot, double spread, Random& random);
   // Steps until contrast() is within a factor of 1 + `tolerance` of `goal`. Returns false if it
   // stalls on the way, at the nearest that it came.
   absl::StatusOr<bool> ClimbTo(double goal, double tolerance);
-  // VerifyQuery, which also makes contrast() exact here, and nearly so close by.
+  // The exact mean distance of a query.
+  absl::StatusOr<double> MeanDistance(const AnsweredQuery& query) const;
+  // That of query(), which also frees contrast() of the sample's error here, and nearly so close
+  // by.
   absl::StatusOr<double> Verify();
 
   const AnsweredQuery& query() const { return position_.query; }
@@ -53,6 +54,7 @@ class ContrastClimber {
   double Chord(double distance) const;
 
   const Workbench& bench_;
+  const MeanDistances& means_;
   const std::span<const float> sample_;
   const uint32_t k_;
   Searcher searcher_;

@@ -6,7 +6,7 @@
 #include "core/diagnostics/audit.h"
 #include "core/diagnostics/contrast.h"
 #include "core/diagnostics/hole.h"
-#include "core/search/prefilter.h"
+#include "core/diagnostics/mean_distances.h"
 
 namespace sixhop {
 namespace {
@@ -16,36 +16,18 @@ constexpr uint32_t kMaxWalkEf = 16'384;
 constexpr uint32_t kEfResolution = 16;
 // So many queries in doubles stay in a core's cache while the stored vectors pass.
 constexpr size_t kQueriesPerPass = 16;
-constexpr size_t kRowsPerCancellationCheck = 4'096;
 
-// For each query, the exact sum of its distances to the matches. Not under dot.
-absl::StatusOr<std::vector<double>> SumDistances(const Workbench& bench,
-                                                 std::span<const float> queries) {
-  const simd::Kernels& kernels = simd::BestKernels();
-  const size_t n = bench.dimension();
-  const bool cosine = bench.metric() == Metric::kCosine;
-  std::vector<double> sums(queries.size() / n);
-  std::vector<double> wide(queries.size());
-  std::vector<double> squared_lengths(sums.size());
-  for (size_t q = 0; q < sums.size(); ++q) {
-    squared_lengths[q] = kernels.widen(&queries[q * n], n, &wide[q * n]);
-  }
-  const auto distance = [&](size_t q, const float* row) {
-    if (!cosine) return std::sqrt(kernels.squared_distance(&wide[q * n], row, n));
-    const simd::Products products = kernels.products(&wide[q * n], row, n);
-    return 1 - products.query_row / std::sqrt(squared_lengths[q] * products.row_row);
-  };
-  std::vector<float> buffer;
-  size_t rows = 0;
-  absl::Status status;
-  bench.space.matches.slots->ForEach([&](Slot slot) {
-    if (!status.ok()) return;
-    if (++rows % kRowsPerCancellationCheck == 0) status = bench.cancellation.Check();
-    const float* row = bench.space.vectors.original(slot, buffer).data();
-    for (size_t q = 0; q < sums.size(); ++q) sums[q] += distance(q, row);
+// A call's walks meet few of a large graph's nodes.
+EdgeSketches SketchOnDemand(const SearchSpace& space) {
+  const Graph& graph = space.graph;
+  const size_t limit = std::min(graph.size(), space.vectors.size());
+  return EdgeSketches::OnDemand(space.vectors, size_t{2} * graph.m(), [&graph, limit](Slot node) {
+    std::vector<Slot> neighbours;
+    graph.links(node, 0).ForEach([&](Link link) {
+      if (link.target() < limit) neighbours.push_back(link.target());
+    });
+    return neighbours;
   });
-  SIXHOP_RETURN_IF_ERROR(status);
-  return sums;
 }
 
 }  // namespace
@@ -121,19 +103,18 @@ absl::StatusOr<HardnessResult> MeasureQueries(const Workbench& bench,
                           AnswerQueries(bench, request.queries, 2 * k));
   std::optional<EdgeSketches> temporary;
   const bool has_own = space.edge_sketches != nullptr && space.edge_sketches->Fit(space.vectors);
-  if (!has_own && space.census.has_graph) {
-    SIXHOP_ASSIGN_OR_RETURN(temporary, SketchGraph(space.graph, space.vectors, bench.threads));
-  }
+  if (!has_own && space.census.has_graph) temporary = SketchOnDemand(space);
   const EdgeSketches* sketches = temporary ? &*temporary : space.edge_sketches;
+  SIXHOP_ASSIGN_OR_RETURN(const MeanDistances means, MeanDistances::Prepare(bench));
 
   HardnessResult result = {std::vector<QueryHardness>(queries.size()), space.census.vectors,
                            space.census.matches};
-  const auto measure = [&](size_t i, double distance_sum) -> absl::Status {
+  const auto measure = [&](size_t i, double mean_distance) -> absl::Status {
     const AnsweredQuery& query = queries[i];
     const bool stored = query.own != kNoSlot;
     const double others = std::max(1.0, space.census.matches - (stored ? 1.0 : 0.0));
     QueryHardness& out = result.queries[i];
-    out = GeometryOf(bench.metric(), query, k, distance_sum / others);
+    out = GeometryOf(bench.metric(), query, k, mean_distance * space.census.matches / others);
     if (stored) out.id = space.points.id(query.own);
     SIXHOP_ASSIGN_OR_RETURN(out.empirical, FindEmpiricalHardness(bench, query, k, request.recall));
     SIXHOP_ASSIGN_OR_RETURN(out.empirical_with_lsh,
@@ -148,15 +129,15 @@ absl::StatusOr<HardnessResult> MeasureQueries(const Workbench& bench,
   const size_t passes = (queries.size() + kQueriesPerPass - 1) / kQueriesPerPass;
   SIXHOP_RETURN_IF_ERROR(bench.ForEach(passes, [&](size_t pass) -> absl::Status {
     const size_t begin = pass * kQueriesPerPass;
-    std::vector<double> sums(std::min(kQueriesPerPass, queries.size() - begin));
+    std::vector<double> mean(std::min(kQueriesPerPass, queries.size() - begin));
     if (bench.metric() != Metric::kDot) {
       std::vector<float> vectors;
-      for (const AnsweredQuery& query : std::span(queries).subspan(begin, sums.size())) {
+      for (const AnsweredQuery& query : std::span(queries).subspan(begin, mean.size())) {
         vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
       }
-      SIXHOP_ASSIGN_OR_RETURN(sums, SumDistances(bench, vectors));
+      SIXHOP_ASSIGN_OR_RETURN(mean, means.Of(vectors));
     }
-    for (size_t i = 0; i < sums.size(); ++i) SIXHOP_RETURN_IF_ERROR(measure(begin + i, sums[i]));
+    for (size_t i = 0; i < mean.size(); ++i) SIXHOP_RETURN_IF_ERROR(measure(begin + i, mean[i]));
     return absl::OkStatus();
   }));
   return result;

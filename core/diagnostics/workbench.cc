@@ -12,6 +12,7 @@ namespace sixhop {
 namespace {
 
 constexpr size_t kQueriesPerExactBatch = 64;
+constexpr size_t kPrefetchDistanceIds = 32;
 
 }  // namespace
 
@@ -24,12 +25,19 @@ absl::Status Workbench::ForEach(size_t count,
 }
 
 std::vector<Slot> Workbench::Sample(size_t count, uint64_t seed) const {
+  const std::vector<Slot> slots = space.matches.slots->Members();
   std::vector<std::pair<uint64_t, Slot>> drawn;
-  drawn.reserve(space.census.matches);
-  space.matches.slots->ForEach([&](Slot slot) {
-    const std::string_view id = space.points.id(slot);
-    drawn.emplace_back(XXH3_64bits_withSeed(id.data(), id.size(), seed), slot);
-  });
+  uint64_t cutoff = UINT64_MAX;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Prefetch(space.points.id(slots[std::min(i + kPrefetchDistanceIds, slots.size() - 1)]).data());
+    const std::string_view id = space.points.id(slots[i]);
+    const uint64_t hash = XXH3_64bits_withSeed(id.data(), id.size(), seed);
+    if (hash <= cutoff) drawn.emplace_back(hash, slots[i]);
+    if (drawn.size() <= 2 * count) continue;
+    std::ranges::nth_element(drawn, drawn.begin() + count);
+    cutoff = drawn[count].first;
+    drawn.resize(count);
+  }
   std::vector<Slot> sample(std::min(count, drawn.size()));
   const auto end = drawn.begin() + sample.size();
   std::ranges::nth_element(drawn, end);
@@ -43,6 +51,28 @@ void Workbench::AppendPlace(Slot slot, std::vector<float>& places) const {
   const std::span<const float> row = space.vectors.original(slot, buffer);
   places.insert(places.end(), row.begin(), row.end());
   if (metric() == Metric::kCosine) Normalise(std::span(places).last(row.size()));
+}
+
+absl::Status FindNearest(const Workbench& bench, std::span<AnsweredQuery> queries, uint32_t depth) {
+  const size_t per_batch = std::clamp<size_t>(
+      (queries.size() + bench.threads.size() - 1) / bench.threads.size(), 1, kQueriesPerExactBatch);
+  const size_t batches = (queries.size() + per_batch - 1) / per_batch;
+  return bench.ForEach(batches, [&](size_t batch) -> absl::Status {
+    std::span<AnsweredQuery> part = queries.subspan(batch * per_batch);
+    part = part.first(std::min(part.size(), per_batch));
+    std::vector<float> vectors;
+    for (const AnsweredQuery& query : part) {
+      vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
+    }
+    SIXHOP_ASSIGN_OR_RETURN(auto answers, SearchExactly(bench.space, vectors, depth + 1, kInfinity,
+                                                        bench.cancellation));
+    for (size_t i = 0; i < part.size(); ++i) {
+      std::erase_if(answers[i], [&](const Neighbour& hit) { return hit.slot == part[i].own; });
+      answers[i].resize(std::min<size_t>(answers[i].size(), depth));
+      part[i].nearest = std::move(answers[i]);
+    }
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<std::vector<AnsweredQuery>> AnswerQueries(const Workbench& bench,
@@ -61,27 +91,7 @@ absl::StatusOr<std::vector<AnsweredQuery>> AnswerQueries(const Workbench& bench,
       answered.push_back({{vector.begin(), vector.end()}, slot});
     }
   }
-
-  const size_t per_batch =
-      std::clamp<size_t>((answered.size() + bench.threads.size() - 1) / bench.threads.size(), 1,
-                         kQueriesPerExactBatch);
-  const size_t batches = (answered.size() + per_batch - 1) / per_batch;
-  SIXHOP_RETURN_IF_ERROR(bench.ForEach(batches, [&](size_t batch) -> absl::Status {
-    std::span<AnsweredQuery> part = std::span(answered).subspan(batch * per_batch);
-    part = part.first(std::min(part.size(), per_batch));
-    std::vector<float> vectors;
-    for (const AnsweredQuery& query : part) {
-      vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
-    }
-    SIXHOP_ASSIGN_OR_RETURN(auto answers, SearchExactly(bench.space, vectors, depth + 1, kInfinity,
-                                                        bench.cancellation));
-    for (size_t i = 0; i < part.size(); ++i) {
-      std::erase_if(answers[i], [&](const Neighbour& hit) { return hit.slot == part[i].own; });
-      answers[i].resize(std::min<size_t>(answers[i].size(), depth));
-      part[i].nearest = std::move(answers[i]);
-    }
-    return absl::OkStatus();
-  }));
+  SIXHOP_RETURN_IF_ERROR(FindNearest(bench, answered, depth));
   return answered;
 }
 

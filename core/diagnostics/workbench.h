@@ -46,6 +46,9 @@ struct AnsweredQuery {
   }
 };
 
+// Gives each query its `depth` nearest matches.
+absl::Status FindNearest(const Workbench& bench, std::span<AnsweredQuery> queries, uint32_t depth);
+
 // The given or sampled queries, each with its `depth` nearest matches.
 absl::StatusOr<std::vector<AnsweredQuery>> AnswerQueries(const Workbench& bench,
                                                          const QuerySet& queries, uint32_t depth);

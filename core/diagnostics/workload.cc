@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "core/diagnostics/contrast_climber.h"
 #include "core/diagnostics/hardness.h"
@@ -34,15 +35,17 @@ constexpr int kMaxChangesPerStart = 30;
 // Makes one query: climbs from one start after another, and keeps the nearest that it came.
 class QueryMaker {
  public:
-  QueryMaker(const Workbench& bench, const WorkloadRequest& request, std::span<const float> sample)
+  QueryMaker(const Workbench& bench, const WorkloadRequest& request, const MeanDistances& means,
+             std::span<const float> sample)
       : bench_(bench),
         request_(request),
         by_contrast_(request.measure == WorkloadRequest::Measure::kRelativeContrast),
         tolerance_(
             request.tolerance.value_or(by_contrast_ ? kContrastTolerance : kEmpiricalTolerance)),
-        climber_(bench, sample, request.k) {}
+        climber_(bench, means, sample, request.k) {}
 
-  absl::StatusOr<GeneratedQuery> Make(std::span<const Slot> starts, Random random) {
+  // Returns the query for Finish, which wants it with its exact neighbours.
+  absl::StatusOr<AnsweredQuery> Make(std::span<const Slot> starts, Random random) {
     double spread = kMinStartSpread;
     while (!done_ && climber_.step_count() < kMaxStepsPerQuery) {
       start_ = starts[random.Below(starts.size())];
@@ -52,7 +55,31 @@ class QueryMaker {
       spread = std::clamp(too_easy ? spread * kSpreadGrowth : spread / kSpreadGrowth,
                           kMinStartSpread, kMaxStartSpread);
     }
-    return Finish();
+    if (!best_.mean_distance) {
+      SIXHOP_ASSIGN_OR_RETURN(best_.mean_distance, climber_.MeanDistance(best_.query));
+    }
+    return best_.query;
+  }
+
+  // Whether the query is reached follows from the exact measures that it is returned with.
+  absl::StatusOr<GeneratedQuery> Finish(const AnsweredQuery& query) {
+    const SearchSpace& space = bench_.space;
+    if (best_.empirical) {
+      SIXHOP_ASSIGN_OR_RETURN(best_.empirical,
+                              FindEmpiricalHardness(bench_, query, request_.k, request_.recall));
+    }
+    GeneratedQuery made = {
+        .vector = query.vector,
+        .hardness = GeometryOf(bench_.metric(), query, request_.k, *best_.mean_distance)};
+    made.hardness.id = space.points.id(best_.start);
+    made.hardness.empirical = best_.empirical;
+    made.reached = IsWithin(best_.empirical ? best_.empirical->share
+                                            : made.hardness.relative_contrast.value_or(0));
+    for (const Neighbour& neighbour : query.truth(request_.k)) {
+      made.neighbor_ids.emplace_back(space.points.id(neighbour.slot));
+      made.neighbor_distances.push_back(neighbour.distance);
+    }
+    return made;
   }
 
  private:
@@ -113,30 +140,6 @@ class QueryMaker {
     return absl::OkStatus();
   }
 
-  // Whether the query is reached follows from the exact measures that it is returned with.
-  absl::StatusOr<GeneratedQuery> Finish() {
-    const SearchSpace& space = bench_.space;
-    if (!best_.mean_distance) {
-      SIXHOP_ASSIGN_OR_RETURN(best_.mean_distance, VerifyQuery(bench_, best_.query));
-    }
-    if (best_.empirical) {
-      SIXHOP_ASSIGN_OR_RETURN(
-          best_.empirical, FindEmpiricalHardness(bench_, best_.query, request_.k, request_.recall));
-    }
-    GeneratedQuery made = {
-        .vector = best_.query.vector,
-        .hardness = GeometryOf(bench_.metric(), best_.query, request_.k, *best_.mean_distance)};
-    made.hardness.id = space.points.id(best_.start);
-    made.hardness.empirical = best_.empirical;
-    made.reached = IsWithin(best_.empirical ? best_.empirical->share
-                                            : made.hardness.relative_contrast.value_or(0));
-    for (const Neighbour& neighbour : best_.query.truth(request_.k)) {
-      made.neighbor_ids.emplace_back(space.points.id(neighbour.slot));
-      made.neighbor_distances.push_back(neighbour.distance);
-    }
-    return made;
-  }
-
   const Workbench& bench_;
   const WorkloadRequest& request_;
   const bool by_contrast_;
@@ -156,10 +159,20 @@ absl::StatusOr<std::vector<GeneratedQuery>> GenerateWorkload(const Workbench& be
   for (size_t i = 0; i < std::min(kSamplePoints, starts.size()); ++i) {
     bench.AppendPlace(starts[i], sample);
   }
+  SIXHOP_ASSIGN_OR_RETURN(const MeanDistances means, MeanDistances::Prepare(bench));
+  std::deque<QueryMaker> makers;
+  while (makers.size() < request.count) makers.emplace_back(bench, request, means, sample);
+
+  std::vector<AnsweredQuery> made(request.count);
+  SIXHOP_RETURN_IF_ERROR(bench.ForEach(made.size(), [&](size_t i) -> absl::Status {
+    const Random random(Random(request.seed).Next() ^ Random(request.offset + i).Next());
+    SIXHOP_ASSIGN_OR_RETURN(made[i], makers[i].Make(starts, random));
+    return absl::OkStatus();
+  }));
+  SIXHOP_RETURN_IF_ERROR(FindNearest(bench, made, 2 * request.k));
   std::vector<GeneratedQuery> queries(request.count);
   SIXHOP_RETURN_IF_ERROR(bench.ForEach(queries.size(), [&](size_t i) -> absl::Status {
-    const Random random(Random(request.seed).Next() ^ Random(request.offset + i).Next());
-    SIXHOP_ASSIGN_OR_RETURN(queries[i], QueryMaker(bench, request, sample).Make(starts, random));
+    SIXHOP_ASSIGN_OR_RETURN(queries[i], makers[i].Finish(made[i]));
     return absl::OkStatus();
   }));
   return queries;

@@ -7,15 +7,47 @@ namespace sixhop {
 
 using simd::kSketchLanes;
 
+struct EdgeSketches::Demanded {
+  using Row = AlignedVector<uint8_t>;
+
+  ~Demanded() {
+    for (const std::atomic<Row*>& row : rows) delete row.load();
+  }
+
+  const VectorTable& vectors;
+  Neighbours neighbours;
+  std::vector<std::atomic<Row*>> rows;
+};
+
 EdgeSketches::EdgeSketches(std::shared_ptr<const Codebook> codebook, size_t degree)
     : codebook_(std::move(codebook)),
       lanes_((degree + kSketchLanes - 1) / kSketchLanes * kSketchLanes),
       block_bytes_(kTargetBytes + SketchBlockBytes(*codebook_, SketchUse::kWalk)),
       rows_(lanes_ / kSketchLanes * block_bytes_) {}
 
-void EdgeSketches::Set(const VectorTable& vectors, Slot node,
-                       std::span<const Slot> neighbours) const {
-  const auto block = [&](size_t lane) { return rows_[node] + lane / kSketchLanes * block_bytes_; };
+EdgeSketches EdgeSketches::OnDemand(const VectorTable& vectors, size_t degree,
+                                    Neighbours neighbours) {
+  EdgeSketches sketches(vectors.shared_codebook(), degree);
+  sketches.rows_ = Rows<uint8_t>(0);  // So that Prefetch loads nothing.
+  sketches.demanded_.reset(new Demanded{vectors, std::move(neighbours),
+                                        std::vector<std::atomic<Demanded::Row*>>(vectors.size())});
+  return sketches;
+}
+
+uint8_t* EdgeSketches::DemandRow(Slot node) const {
+  if (demanded_ == nullptr || node >= demanded_->rows.size()) return nullptr;
+  Demanded::Row* known = demanded_->rows[node];
+  if (known != nullptr) return known->data();
+  auto row = std::make_unique<Demanded::Row>(lanes_ / kSketchLanes * block_bytes_);
+  SetRow(row->data(), demanded_->vectors, node, demanded_->neighbours(node));
+  // Another thread may have made it meanwhile.
+  if (demanded_->rows[node].compare_exchange_strong(known, row.get())) known = row.release();
+  return known->data();
+}
+
+void EdgeSketches::SetRow(uint8_t* row, const VectorTable& vectors, Slot node,
+                          std::span<const Slot> neighbours) const {
+  const auto block = [&](size_t lane) { return row + lane / kSketchLanes * block_bytes_; };
   const auto target = [&](size_t lane) { return Target(block(lane), lane % kSketchLanes); };
   // A neighbour keeps its lane, unless that would leave a gap.
   thread_local std::vector<Slot> added;

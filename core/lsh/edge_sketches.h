@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <bit>
+#include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "core/vectors/vector_table.h"
 
@@ -20,6 +22,11 @@ class EdgeSketches {
   // For nodes of up to `degree` neighbours, coded with this codebook.
   EdgeSketches(std::shared_ptr<const Codebook> codebook, size_t degree);
 
+  // Sketches that make a node's row when it is first screened, for a few walks. `neighbours` lists
+  // a node's among the `vectors`, which must outlive them. They take no Grow or Set.
+  using Neighbours = std::function<std::vector<Slot>(Slot node)>;
+  static EdgeSketches OnDemand(const VectorTable& vectors, size_t degree, Neighbours neighbours);
+
   // They are of no use with codes of another codebook.
   bool Fit(const VectorTable& vectors) const { return codebook_ == vectors.shared_codebook(); }
   size_t row_bytes() const { return rows_.width(); }
@@ -28,7 +35,9 @@ class EdgeSketches {
   absl::Status Grow(size_t size) { return rows_.Grow(size); }
 
   // Different nodes may be set concurrently.
-  void Set(const VectorTable& vectors, Slot node, std::span<const Slot> neighbours) const;
+  void Set(const VectorTable& vectors, Slot node, std::span<const Slot> neighbours) const {
+    SetRow(rows_[node], vectors, node, neighbours);
+  }
 
   void Prefetch(Slot node) const { rows_.Prefetch(node); }
 
@@ -37,9 +46,10 @@ class EdgeSketches {
   template <class Visit>
   size_t Screen(const Screener& screener, Slot node, float allowance, float rise,
                 Visit visit) const {
-    if (node >= rows_.size()) return 0;
+    uint8_t* block = node < rows_.size() ? rows_[node] : DemandRow(node);
+    if (block == nullptr) return 0;
     size_t lanes = 0;
-    for (uint8_t* block = rows_[node]; lanes < lanes_; block += block_bytes_) {
+    for (; lanes < lanes_; block += block_bytes_) {
       if (Target(block, 0).load(std::memory_order_acquire) == kEmpty) break;
       for (uint32_t passed = screener.Screen(block + kTargetBytes, allowance, rise); passed != 0;
            passed &= passed - 1) {
@@ -51,6 +61,8 @@ class EdgeSketches {
   }
 
  private:
+  struct Demanded;
+
   // A row is some blocks of sketches, each after its lanes' neighbours. Those are inverted, so that
   // zeros are empty lanes. No lane is used after an empty one.
   static constexpr size_t kTargetBytes = simd::kSketchLanes * sizeof(Slot);
@@ -60,10 +72,16 @@ class EdgeSketches {
     return std::atomic_ref(reinterpret_cast<Slot*>(block)[lane]);
   }
 
+  void SetRow(uint8_t* row, const VectorTable& vectors, Slot node,
+              std::span<const Slot> neighbours) const;
+  // Null unless the sketches are on demand.
+  [[gnu::cold]] uint8_t* DemandRow(Slot node) const;
+
   std::shared_ptr<const Codebook> codebook_;
   size_t lanes_;
   size_t block_bytes_;
   Rows<uint8_t> rows_;
+  std::shared_ptr<Demanded> demanded_;
 };
 
 }  // namespace sixhop

@@ -111,6 +111,19 @@ TEST_F(MeasureTest, GeometryIsExact) {
   }
 }
 
+TEST_F(MeasureTest, GeometryIsExactInALargeTightCluster) {
+  Rows rows = random_.Gaussian(4'500, 4);
+  for (std::vector<float>& row : rows) row[0] += 1'000;
+  const std::vector<Point> points = MakePoints(rows);
+  for (const Metric metric : {Metric::kL2, Metric::kCosine}) {
+    CheckedCollection tight(engine_, {NameOf(metric), 4, metric, {.graph_threshold = 5'000}});
+    tight.Put(points);
+    const auto query = Must(MeasureHardness(tight.handle(), {{.sample_size = 1}})).queries[0];
+    const Point& own = points[std::stoi(query.id)];
+    ExpectGeometry(query, Distances(metric, points, own.vector, own.id), 10);
+  }
+}
+
 TEST_F(MeasureTest, ACompactCollectionWithThePrefilterHasBothFigures) {
   const CollectionOptions options = {.graph_threshold = 0, .lsh = true, .memory = Memory::kCompact};
   CheckedCollection wide(engine_, {"wide", kWide, Metric::kL2, options});
