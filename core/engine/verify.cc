@@ -14,6 +14,7 @@ namespace sixhop {
 namespace {
 
 constexpr size_t kPointsPerCancellationCheck = 1'024;
+constexpr size_t kPrefetchedPoints = 32;
 
 // The points that share one fault.
 struct Faulty {
@@ -37,6 +38,7 @@ class MemoryCheck {
   void Add(const StoredPoint& point) {
     const std::shared_lock lock(memory_.index_mutex);
     const Contents& contents = memory_.contents();
+    if (count_++ % kPrefetchedPoints == 0) PrefetchAfter(point.id);
     const Slot slot = contents.ids.Find(point.id);
     if (slot == kNoSlot || contents.points.version(slot) != point.version ||
         contents.payload_hashes[slot] != PayloadHash(point.payload)) {
@@ -68,8 +70,25 @@ class MemoryCheck {
   }
 
  private:
+  // Points that follow each other by id lie far apart in memory.
+  void PrefetchAfter(std::string_view id) const {
+    const Contents& contents = memory_.contents();
+    const std::shared_ptr<const View> view = memory_.view();
+    const std::vector<Slot> slots = contents.ids.Ordered(*view->live, id, kPrefetchedPoints);
+    for (const Slot slot : slots) {
+      contents.points.Prefetch(slot);
+      Prefetch(&contents.payload_hashes[slot]);
+      contents.fields.Prefetch(slot);
+    }
+    for (const Slot slot : slots) {
+      Prefetch(contents.points.id(slot).data());
+      view->vectors.originals().Prefetch(slot);
+    }
+  }
+
   ShardMemory& memory_;
   const uint64_t position_;
+  uint64_t count_ = 0;
   std::vector<float> buffer_;
   Faulty differing_;
   std::map<std::string, Faulty> misindexed_;
@@ -90,6 +109,17 @@ absl::Status CheckPoints(Shard& shard, const Cancellation& cancellation, Verific
   return status.ok() ? audit.Finish(state) : status;
 }
 
+// Locks for one field at a time.
+void CheckFieldIndexes(Shard& shard, Verification& result) {
+  for (const std::string& field : shard.Describe().indexed_fields) {
+    ++result.field_index_count;
+    const std::shared_lock lock(shard.memory().index_mutex);
+    if (shard.memory().contents().fields.IsSound(field)) continue;
+    result.problems.push_back(
+        absl::StrCat("the index of field ", Quote(field), " is damaged; restart the server"));
+  }
+}
+
 // Runs as the graph's owner.
 absl::Status CheckGraph(const Collection& collection, Verification& result) {
   const std::shared_ptr<const View> view = collection.shard().memory().view();
@@ -97,14 +127,19 @@ absl::Status CheckGraph(const Collection& collection, Verification& result) {
   Bitset linked = *view->searchable;
   for (const Slot slot : view->pending.slots()) linked.Reset(slot);
   result.linked_count = linked.Count();
+  // Unlike the roles, it stays in the processor's cache.
+  Bitset nodes(graph.size());
+  for (Slot slot = 0; slot < graph.size(); ++slot) {
+    if (graph.role(slot) == Graph::Role::kNode) nodes.Set(slot);
+  }
   Faulty broken;
   linked.ForEach([&](Slot slot) {
     bool sound = graph.role(slot) != Graph::Role::kAbsent;
     const int layers = graph.role(slot) == Graph::Role::kNode ? graph.level(slot) + 1 : 0;
     for (int layer = 0; layer < layers; ++layer) {
       graph.links(slot, layer).ForEach([&](Link link) {
-        sound = sound && graph.role(link.target()) == Graph::Role::kNode &&
-                graph.level(link.target()) >= layer;
+        sound = sound && nodes.Contains(link.target()) &&
+                (layer == 0 || graph.level(link.target()) >= layer);
       });
     }
     if (!sound) broken.Add(view->points.id(slot));
@@ -138,19 +173,27 @@ absl::StatusOr<Verification> Verify(const Collection& collection,
       note_damage(shard.WaitReady(cancellation), "drop it, and restore it from a backup"));
   if (!result.problems.empty()) return result;
 
+  absl::Status points;
+  absl::Status graph;
+  // An idle thread reads the stored graph meanwhile.
+  shard.threads().ParallelFor(2, 1, [&](size_t i) {
+    if (i == 0) {
+      points = CheckPoints(shard, cancellation, result);
+    } else {
+      graph = ReadGraphSnapshot(shard.store(), shard.id(), shard.initial_config()).status();
+    }
+  });
   SIXHOP_RETURN_IF_ERROR(
-      note_damage(CheckPoints(shard, cancellation, result),
+      note_damage(points,
                   "the collection will not load after a restart, so export it now, or restore it "
                   "from a backup"));
-  if (const absl::Status graph =
-          ReadGraphSnapshot(shard.store(), shard.id(), shard.initial_config()).status();
-      !absl::IsNotFound(graph)) {
+  CheckFieldIndexes(shard, result);
+  if (!absl::IsNotFound(graph)) {
     SIXHOP_RETURN_IF_ERROR(note_damage(Annotate(graph, "the stored graph"),
                                        "rebuild the collection, or a restart will"));
   }
   SIXHOP_RETURN_IF_ERROR(
       shard.BetweenSteps(cancellation, [&] { return CheckGraph(collection, result); }));
-  result.field_index_count = shard.Describe().indexed_fields.size();
   SIXHOP_RETURN_IF_ERROR(shard.memory().CheckOpen());
   return result;
 }

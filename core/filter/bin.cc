@@ -66,12 +66,6 @@ Term* Bin::TermNear(Position at, const Value& value) const {
   return previous->value == value ? previous : nullptr;
 }
 
-bool Bin::Holds(const Term* term, Slot slot) const {
-  const Position at = Seek(term->value, slot);
-  return at != end() && TermAt(at) == term && leaves_[at.leaf].slots[at.offset] == slot &&
-         bitmap_.Contains(slot);
-}
-
 void Bin::Insert(Position at, Term* term, Slot slot) {
   if (leaves_.empty()) {
     leaves_.emplace_back();
@@ -116,6 +110,25 @@ void Bin::ForEachValue(absl::FunctionRef<void(const Value&, std::vector<Slot>&)>
       slots.clear();
     }
   }
+}
+
+bool Bin::IsSound(absl::FunctionRef<void(const Term*, Slot)> visit) const {
+  Bitset slots(bitmap_.size());
+  const Term* last_term = nullptr;
+  Slot last_slot = 0;
+  for (const Leaf& leaf : leaves_) {
+    for (uint32_t i = 0; i < leaf.size(); ++i) {
+      const Term* term = leaf.terms[i];
+      const Slot slot = leaf.slots[i];
+      const bool follows = term == last_term
+                               ? last_slot < slot
+                               : last_term == nullptr || last_term->value < term->value;
+      if (!follows || slot >= slots.size()) return false;
+      slots.Set(slot);
+      visit(last_term = term, last_slot = slot);
+    }
+  }
+  return slots == bitmap_;
 }
 
 void Bin::SplitLeaf(Position at) {

@@ -44,8 +44,6 @@ class Bin {
   Position Seek(const Value& value, Slot slot = 0, uint32_t from_leaf = 0) const;
   // The term for `value`, or null if it has no entry. `at` is what Seek gave for it.
   Term* TermNear(Position at, const Value& value) const;
-  // Whether both forms have the entry.
-  bool Holds(const Term* term, Slot slot) const;
   // `at` is what Seek gave for the new entry.
   void Insert(Position at, Term* term, Slot slot);
   // Takes the slot out of the bitmap too, so its other entries here must be erased as well.
@@ -53,6 +51,9 @@ class Bin {
 
   // Calls `visit` with each value, in order, and a list of its slots that it may change.
   void ForEachValue(absl::FunctionRef<void(const Value&, std::vector<Slot>&)> visit) const;
+
+  // Whether the entries are in order, and the bitmap has just their slots. Calls `visit` with each.
+  bool IsSound(absl::FunctionRef<void(const Term*, Slot)> visit) const;
 
   // Moves about the upper half to a new bin, keeping equal values together. Requires two values.
   Bin SplitOff();

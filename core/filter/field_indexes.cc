@@ -230,6 +230,15 @@ std::vector<std::string> FieldIndexes::Disagreeing(Slot slot, std::string_view p
   return names;
 }
 
+void FieldIndexes::Prefetch(Slot slot) const {
+  for (const auto& field : parts_->fields) field->index.Prefetch(slot);
+}
+
+bool FieldIndexes::IsSound(std::string_view field) const {
+  const Field* found = parts_->Find(field);
+  return found == nullptr || found->index.IsSound();
+}
+
 std::vector<std::string> FieldIndexes::fields() const {
   std::vector<std::string> names;
   for (const auto& field : parts_->fields) {

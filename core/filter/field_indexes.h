@@ -66,6 +66,10 @@ class FieldIndexes {
 
   // The fields whose ready index does not hold, for the slot, just what `payload` has.
   std::vector<std::string> Disagreeing(Slot slot, std::string_view payload) const;
+  // Starts loading what Disagreeing reads.
+  void Prefetch(Slot slot) const;
+  // Whether filters find in the field's index, if it has one, just what that holds for each slot.
+  bool IsSound(std::string_view field) const;
 
   // The fields with a ready index, sorted.
   std::vector<std::string> fields() const;

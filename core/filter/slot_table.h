@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/bitset.h"
+#include "core/base/rows.h"
 #include "core/model/slot.h"
 
 namespace sixhop {
@@ -19,6 +20,10 @@ class SlotTable {
   size_t size() const { return size_; }
   size_t memory_bytes() const {
     return slots_.words().size_bytes() + groups_.size() * sizeof(Group) + capacity_ * kValueBytes;
+  }
+
+  void Prefetch(Slot slot) const {
+    if (slots_.Contains(slot)) sixhop::Prefetch(&groups_[slot / kGroupSlots][Rank(slot)]);
   }
 
   // These two require that the slot has a value, and Add that it has none.

@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "absl/hash/hash.h"
+
 namespace sixhop {
 namespace {
 
@@ -80,11 +82,25 @@ bool ValueIndex::Holds(Slot slot, std::span<const Value> values) const {
   for (size_t i = 0; i < values.size(); ++i) {
     const Value value = Cut(values[i]);
     if (i > 0 && value == Cut(values[i - 1])) continue;
-    if (next == terms.size() || terms[next]->value != value) return false;
-    const size_t bin = FindBin(value);
-    if (bin == bins_.size() || !bins_[bin].Holds(terms[next++], slot)) return false;
+    if (next == terms.size() || terms[next++]->value != value) return false;
   }
   return next == terms.size();
+}
+
+// Both sides are summed in their own order, because a search for each entry would miss the cache.
+bool ValueIndex::IsSound() const {
+  size_t balance = 0;
+  for (size_t i = 0; i < bins_.size(); ++i) {
+    if (i > 0 && bins_[i - 1].last() >= bins_[i].first()) return false;
+    if (!bins_[i].IsSound(
+            [&](const Term* term, Slot slot) { balance += absl::HashOf(term, slot); })) {
+      return false;
+    }
+  }
+  const auto take = [&](const Term* term, Slot slot) { balance -= absl::HashOf(term, slot); };
+  first_terms_.slots().ForEach([&](Slot slot) { take(first_terms_[slot], slot); });
+  for (const auto& [slot, term] : later_terms_) take(term, slot);
+  return balance == 0;
 }
 
 Term* ValueIndex::Insert(const Value& value, Slot slot) {

@@ -38,8 +38,11 @@ class ValueIndex {
   // `values` is sorted and distinct.
   void AddAmong(std::span<const Value> values, Bitset& into) const;
 
-  // Whether the slot has just the entries that Set would give it.
+  // Whether the slot has just the values that Set would give it.
   bool Holds(Slot slot, std::span<const Value> values) const;
+  void Prefetch(Slot slot) const { first_terms_.Prefetch(slot); }
+  // Whether the bins are in order, and hold just the slots' values.
+  bool IsSound() const;
 
   // Every slot is below this.
   size_t slot_limit() const { return first_terms_.slots().size(); }

@@ -54,6 +54,7 @@ bool IndexedPoints::Build(const Filter& filter) {
 
 std::vector<std::string> IndexedPoints::ByIndexes(const Filter& filter) const {
   if (!indexes_.Covers(filter)) return {"(not covered)"};
+  for (const std::string& field : filter.fields()) EXPECT_TRUE(indexes_.IsSound(field)) << field;
   const Bitset matches = indexes_.Evaluate(filter, live_, [&](std::string_view from, auto& visit) {
     auto point = points_.lower_bound(std::string(from));
     while (point != points_.end() && visit(point->first, point->second.slot)) ++point;
