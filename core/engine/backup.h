@@ -12,7 +12,8 @@
 
 namespace sixhop {
 
-inline constexpr size_t kMaxBackupPieceBytes = size_t{1} << 20;
+// The copies of such a piece stay in the processor's cache.
+inline constexpr size_t kMaxBackupPieceBytes = size_t{256} << 10;
 
 // Takes a backup's next bytes, and the number of points so far. Its error ends the backup.
 using BackupSink = std::function<absl::Status(std::string_view piece, uint64_t point_count)>;

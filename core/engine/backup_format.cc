@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "core/model/bytes.h"
@@ -41,8 +42,9 @@ absl::Status AsDamage(const absl::Status& status) {
 }  // namespace
 
 absl::Status BackupWriter::AddFrame(FrameKind kind, std::string_view body) {
-  SIXHOP_RETURN_IF_ERROR(WriteGathered());
-  return Write(kind, body);
+  SIXHOP_RETURN_IF_ERROR(Begin(kind));
+  frame_ += body;
+  return End();
 }
 
 absl::Status BackupWriter::AddLayout(const Layout& layout) {
@@ -54,45 +56,47 @@ absl::Status BackupWriter::AddLayout(const Layout& layout) {
 
 absl::Status BackupWriter::AddPoint(const StoredPoint& point) {
   SIXHOP_RETURN_IF_ERROR(Gather(FrameKind::kPoints));
-  AppendText(gathered_, point.id);
-  AppendNumber(gathered_, point.version);
-  AppendText(gathered_,
+  AppendText(frame_, point.id);
+  AppendNumber(frame_, point.version);
+  AppendText(frame_,
              {reinterpret_cast<const char*>(point.vector.data()), point.vector.size_bytes()});
-  AppendText(gathered_, point.payload);
+  AppendText(frame_, point.payload);
   return absl::OkStatus();
 }
 
 absl::Status BackupWriter::AddReceipt(uint32_t place, std::string_view bytes) {
   SIXHOP_RETURN_IF_ERROR(Gather(FrameKind::kReceipt));
-  AppendNumber(gathered_, place);
-  AppendText(gathered_, bytes);
+  AppendNumber(frame_, place);
+  AppendText(frame_, bytes);
   return absl::OkStatus();
 }
 
 absl::Status BackupWriter::Gather(FrameKind kind) {
-  if (kind == gathered_kind_ && gathered_.size() < kGatheredFrameBytes) return absl::OkStatus();
-  absl::Status status = WriteGathered();
-  gathered_kind_ = kind;
-  return status;
+  const bool has_room = kind == open_kind_ && frame_.size() - body_start_ < kGatheredFrameBytes;
+  return has_room ? absl::OkStatus() : Begin(kind);
 }
 
-absl::Status BackupWriter::WriteGathered() {
-  if (gathered_.empty()) return absl::OkStatus();
-  absl::Status status = Write(gathered_kind_, gathered_);
-  gathered_.clear();
-  return status;
-}
-
-absl::Status BackupWriter::Write(FrameKind kind, std::string_view body) {
+absl::Status BackupWriter::Begin(FrameKind kind) {
+  if (open_kind_) SIXHOP_RETURN_IF_ERROR(End());
   frame_.clear();
   if (!std::exchange(begun_, true)) {
-    frame_ = kMagic;
+    // Growing would copy it, and touch twice the memory.
+    frame_.reserve(kMaxBackupFrameBytes);
+    frame_ += kMagic;
     AppendNumber(frame_, kBackupVersion);
   }
-  const size_t start = frame_.size();
   AppendNumber(frame_, kind);
-  AppendText(frame_, body);
-  checksum_ = Checksum(std::string_view(frame_).substr(start), checksum_);
+  AppendNumber<uint32_t>(frame_, 0);
+  open_kind_ = kind;
+  body_start_ = frame_.size();
+  return absl::OkStatus();
+}
+
+absl::Status BackupWriter::End() {
+  open_kind_.reset();
+  const uint32_t body_bytes = frame_.size() - body_start_;
+  std::memcpy(&frame_[body_start_ - sizeof(body_bytes)], &body_bytes, sizeof(body_bytes));
+  checksum_ = Checksum(std::string_view(frame_).substr(body_start_ - kFrameHeaderBytes), checksum_);
   AppendNumber(frame_, checksum_);
   return sink_(frame_);
 }

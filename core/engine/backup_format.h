@@ -44,15 +44,17 @@ class BackupWriter {
   absl::Status AddReceipt(uint32_t place, std::string_view bytes);
 
  private:
-  absl::Status Write(FrameKind kind, std::string_view body);
+  // Makes sure that a frame of this kind is open, and has room.
   absl::Status Gather(FrameKind kind);
-  absl::Status WriteGathered();
+  // Ends the open frame, if there is one, and begins another.
+  absl::Status Begin(FrameKind kind);
+  absl::Status End();
 
   Sink sink_;
   bool begun_ = false;
-  std::string frame_;
-  FrameKind gathered_kind_ = FrameKind::kPoints;
-  std::string gathered_;
+  std::optional<FrameKind> open_kind_;
+  std::string frame_;  // The open one, after the preamble if it is the first.
+  size_t body_start_ = 0;
   uint64_t checksum_ = 0;
 };
 

@@ -14,6 +14,7 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr uint32_t kLayoutVersion = 1;
 constexpr size_t kChunkBytes = size_t{1} << 20;
+constexpr size_t kMaxSlotBytes = (Graph::kMaxLevel + 2) * kMaxLinks * sizeof(Link);
 
 struct Header {
   uint32_t layout_version;
@@ -176,6 +177,7 @@ absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
       next = 0;
       return chunk;
     }
+    chunk.reserve(kChunkBytes + kMaxSlotBytes);
     for (Slot& slot = *next; slot < graph.size() && chunk.size() < kChunkBytes; ++slot) {
       // An absent slot may be free, and the writer filling it.
       const bool absent = graph.role(slot) == Graph::Role::kAbsent;
