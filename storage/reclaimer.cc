@@ -18,6 +18,8 @@ using Clock = std::chrono::steady_clock;
 
 // Requests that arrive during a rest share the next round.
 constexpr std::chrono::milliseconds kMinRest{500};
+// Drops often come in a row. They share a round, and their syncs do not wait for its flush.
+constexpr std::chrono::milliseconds kGatherTime{50};
 constexpr int kRestPerWork = 4;
 constexpr std::chrono::seconds kRestAfterFailure{10};
 constexpr std::chrono::milliseconds kSnapshotPollInterval{20};
@@ -153,7 +155,7 @@ void Reclaimer::Run() {
   while (Rest(rest)) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return due_ || stopping_; });
-    if (stopping_) return;
+    if (changed_.wait_for(lock, kGatherTime, [&] { return stopping_.load(); })) return;
     due_ = false;
     round_cancelled_ = false;
     std::set<ShardId> littered = std::exchange(littered_, {});
