@@ -13,6 +13,7 @@
 #include "storage/damaged_tables.h"
 #include "storage/data_folder.h"
 #include "storage/drop_filter.h"
+#include "storage/log_tail.h"
 #include "storage/tuning.h"
 
 namespace sixhop::storage {
@@ -111,6 +112,12 @@ absl::Status FromRocks(const rocksdb::Status& status) {
 absl::StatusOr<std::shared_ptr<Database>> Database::Open(const std::filesystem::path& path,
                                                          Mode mode,
                                                          const RocksStoreOptions& options) {
+  if (mode == Mode::kExisting) {
+    // The opening reports a folder that cannot be listed.
+    for (const auto& log : LogFiles(path).value_or(std::vector<std::filesystem::path>())) {
+      SIXHOP_RETURN_IF_ERROR(CheckLogTail(log));
+    }
+  }
   std::shared_ptr<Database> database(new Database);
   database->env_ = rocksdb::NewCompositeEnv(std::make_shared<UnlockedFileSystem>(
       options.file_system ? options.file_system : rocksdb::FileSystem::Default()));

@@ -99,6 +99,14 @@ TEST_F(Log, WithDamageIsRefusedUntilSalvaged) {
   ExpectOnlyFirstShards(1);
 }
 
+TEST_F(Log, WithAWrongLengthInItsLastBlockIsNotTakenForTorn) {
+  constexpr uint64_t kBlockBytes = 32 << 10;
+  FlipByte(log_, fs::file_size(log_) / kBlockBytes * kBlockBytes + 5);
+  EXPECT_THAT(TryOpen().ToString(), HasSubstr("DATA_LOSS: stored data is damaged (a record has"));
+  ASSERT_EQ(SalvageRocksStore(folder_).status(), kOk);
+  ExpectOnlyFirstShards(3);
+}
+
 class CacheTable : public StoreFixture {
  protected:
   CacheTable() {
