@@ -2,8 +2,10 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
+from operator import attrgetter
 from types import NoneType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from google.protobuf.descriptor import FieldDescriptor
@@ -13,43 +15,54 @@ from numpy.typing import NDArray
 from sixhop._vectors import decode_vector
 
 Record = TypeVar("Record")
-
-_hints = functools.cache(get_type_hints)
+Read: TypeAlias = Callable[[Any], Any]
 
 
 def decode(record: type[Record], *messages: Message) -> Record:
     """Follows the record's annotations: `X | None` is None where the field is not set."""
-    hints = _hints(record)  # type: ignore[arg-type]
-    return record(**{name: _read(messages, name, hint) for name, hint in hints.items()})
+    readers = _readers(record, *map(type, messages))  # type: ignore[arg-type]
+    return record(**{name: read(messages[place]) for name, place, read in readers})
 
 
-def _read(messages: tuple[Message, ...], name: str, hint: Any) -> Any:
-    message = next(m for m in messages if name in m.DESCRIPTOR.fields_by_name)
+@functools.cache  # Reading the annotations takes longer than a call does.
+def _readers(record: type, *kinds: type[Message]) -> list[tuple[str, int, Read]]:
+    """For each field of the record: its name, which message has it, and how to read that."""
+    fields = [kind.DESCRIPTOR.fields_by_name for kind in kinds]
+    readers = []
+    for name, hint in get_type_hints(record).items():
+        place = next(place for place, own in enumerate(fields) if name in own)
+        readers.append((name, place, _reader(hint, fields[place][name])))
+    return readers
+
+
+def _reader(hint: Any, field: Any) -> Read:
+    name = field.name
     if NoneType in get_args(hint):
-        if not message.HasField(name):
-            return None
-        hint = get_args(hint)[0]
-    return _convert(getattr(message, name), hint, message.DESCRIPTOR.fields_by_name[name])
+        read = _reader(get_args(hint)[0], field)
+        return lambda message: read(message) if message.HasField(name) else None
+    if convert := _converter(hint, field):
+        return lambda message: convert(getattr(message, name))
+    return attrgetter(name)
 
 
-def _convert(value: Any, hint: Any, field: Any) -> Any:
+def _converter(hint: Any, field: Any) -> Read | None:
+    """None where the field's value will do."""
     origin = get_origin(hint)
     if origin is list:
-        (item_hint,) = get_args(hint)
-        return [_convert(item, item_hint, field) for item in value]
+        convert = _converter(get_args(hint)[0], field)
+        return (lambda items: list(map(convert, items))) if convert else list
     if origin is dict:
-        return dict(sorted(value.items()))
+        return lambda mapping: dict(sorted(mapping.items()))
     if origin in (np.ndarray, NDArray):  # The second, where NumPy makes it a `type` alias.
-        return decode_vector(value) if field.message_type else np.array(value, np.float32)
+        return decode_vector if field.message_type else lambda items: np.array(items, np.float32)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
-        return decode(hint, value)
-    if field.enum_type:
+        return functools.partial(decode, hint)
+    if enum := field.enum_type:
         # METRIC_L2 becomes "l2". A newer server may send a value that has no name here.
-        names = {item.number: item.name for item in field.enum_type.values}
-        return (
-            names.get(value, "unknown").removeprefix(names[0].removesuffix("UNSPECIFIED")).lower()
-        )
-    return shortest(value) if field.type == FieldDescriptor.TYPE_FLOAT else value
+        prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
+        names = {item.number: item.name.removeprefix(prefix).lower() for item in enum.values}
+        return lambda number: names.get(number, "unknown")
+    return shortest if field.type == FieldDescriptor.TYPE_FLOAT else None
 
 
 def shortest(value: float) -> float:
