@@ -15,11 +15,17 @@ constexpr uint32_t kClusteringNodes = 2'000;
 // One for each bit of a word, so that a single pass spreads from all of them.
 constexpr uint32_t kPathSources = 64;
 constexpr size_t kNodesPerBroadFrontierNode = 32;
+constexpr size_t kPrefetchDistanceNodes = 12;
 
 struct Paths {
   uint64_t count = 0;
   uint64_t total_links = 0;
 };
+
+void PrefetchLinks(const LayerCopy& layer, uint32_t node) {
+  const std::span<const uint32_t> links = layer.links(node);
+  Prefetch(links.data(), links.size_bytes());
+}
 
 // Up to `count` different nodes.
 std::vector<uint32_t> DrawNodes(uint32_t size, uint32_t count, Random& random) {
@@ -65,7 +71,10 @@ absl::StatusOr<Paths> FindPaths(const LayerCopy& layer, std::span<const uint32_t
     } else {
       std::ranges::fill(touched.words(), 0);
     }
-    for (const auto& [node, from] : frontier) {
+    for (size_t i = 0; i < frontier.size(); ++i) {
+      PrefetchLinks(layer,
+                    frontier[std::min(i + kPrefetchDistanceNodes, frontier.size() - 1)].first);
+      const auto [node, from] = frontier[i];
       paths.count += links > 0 ? std::popcount(from) : 0;
       paths.total_links += links * std::popcount(from);
       for (const uint32_t target : layer.links(node)) arriving[target] |= from;
@@ -83,9 +92,11 @@ absl::StatusOr<size_t> CountReached(const LayerCopy& layer, uint32_t source,
   reached.Set(source);
   for (Bitset frontier = reached; frontier.Count() > 0; reached.Unite(frontier)) {
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
-    std::exchange(frontier, Bitset(layer.size())).ForEach([&](uint32_t node) {
-      for (const uint32_t target : layer.links(node)) frontier.Set(target);
-    });
+    const std::vector<uint32_t> nodes = frontier.Members();
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      PrefetchLinks(layer, nodes[std::min(i + kPrefetchDistanceNodes, nodes.size() - 1)]);
+      for (const uint32_t target : layer.links(nodes[i])) frontier.Set(target);
+    }
     frontier.Subtract(reached);
   }
   return reached.Count();
