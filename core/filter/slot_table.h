@@ -23,7 +23,8 @@ class SlotTable {
   }
 
   void Prefetch(Slot slot) const {
-    if (slots_.Contains(slot)) sixhop::Prefetch(&groups_[slot / kGroupSlots][Rank(slot)]);
+    if (!slots_.Contains(slot)) return;
+    sixhop::Prefetch(static_cast<const void*>(&groups_[slot / kGroupSlots][Rank(slot)]));
   }
 
   // These two require that the slot has a value, and Add that it has none.
