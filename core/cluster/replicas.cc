@@ -23,7 +23,9 @@ absl::Status Replicas::DropStrays(const ClusterMap& map) {
 
 void Replicas::Reconcile(const ClusterMap& map) {
   All next = all();
-  std::erase_if(next, [](const auto& each) { return each.second->finished(); });
+  // One that has only been stopped stays, or it would be started again below.
+  std::erase_if(
+      next, [](const auto& each) { return each.second->discarded() && each.second->finished(); });
   for (const auto& [key, replica] : next) {
     const Placement* placement = map.Find(key);
     if (placement == nullptr || !placement->Has(node_.id)) replica->Discard();
