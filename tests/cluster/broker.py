@@ -6,28 +6,20 @@
 """
 
 import contextlib
-import os
 import shutil
 import signal
 import socket
 import struct
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
-from tests.e2e.server import ROOT
+from tests.e2e.server import ROOT, STOP_TIMEOUT_SECONDS, Process, eventually
 
 KAFKA_DIR = ROOT / "build/kafka"
 # The JVM's parsed classes, for a quicker start.
 CLASS_ARCHIVE = KAFKA_DIR / "classes.jsa"
-
-START_TIMEOUT_SECONDS = 120
-STOP_TIMEOUT_SECONDS = 120
-POLL_SECONDS = 0.05
 
 LIST_OFFSETS, METADATA, DELETE_TOPICS = 2, 3, 20
 
@@ -67,15 +59,7 @@ def is_installed() -> bool:
     return CLASS_ARCHIVE.exists()
 
 
-def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [each.getsockname()[1] for each in sockets]
-
-
-class Broker:
+class Broker(Process):
     """A broker and its controller on free loopback ports, which it keeps across restarts.
 
     It listens at `address` in plain text, and at `addresses[NAME]` for each of `protocols`, such
@@ -91,14 +75,14 @@ class Broker:
         port: int | None = None,
         joins: "Broker | None" = None,
     ) -> None:
+        super().__init__("Kafka")
         folder.mkdir(exist_ok=True)
         self.data_dir = folder / "data"
         self._folder = folder
-        self._process: subprocess.Popen[bytes] | None = None
         names = ["CONTROLLER", "PLAINTEXT", *protocols]
-        ports = dict(zip(names, free_ports(len(names)), strict=True))
-        ports["PLAINTEXT"] = port or ports["PLAINTEXT"]
-        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        self.addresses = {name: self.reserve_address() for name in names}
+        if port:
+            self.addresses["PLAINTEXT"] = f"127.0.0.1:{port}"
         self.address = self.addresses["PLAINTEXT"]
         controller = (joins or self).addresses["CONTROLLER"]
         listeners = names[1:] if joins else names
@@ -115,30 +99,7 @@ class Broker:
             **settings,
         }
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-
-    @property
-    def pid(self) -> int:
-        assert self._process, "the broker was never started"
-        return self._process.pid
-
-    @property
-    def running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
-
-    @property
-    def log(self) -> str:
-        """What the broker has printed since its last start."""
-        return (self._folder / "broker.log").read_text(errors="replace")
-
     def launch(self, archive_flag: str = "-XX:SharedArchiveFile") -> None:
-        """Starts the process, and does not wait for it."""
-        assert not self.running, "the broker is running"
         if not self.data_dir.exists():
             # The one file of `kafka-storage format` that a broker needs, without a second JVM.
             self.data_dir.mkdir(parents=True)
@@ -151,50 +112,10 @@ class Broker:
         # The archive holds only for the same paths in the same order.
         jars = ":".join(sorted(str(jar.resolve()) for jar in KAFKA_DIR.glob("*.jar")))
         flags = [*JVM_FLAGS, f"{archive_flag}={CLASS_ARCHIVE}"]
-        with (self._folder / "broker.log").open("wb") as log:
-            self._process = subprocess.Popen(
-                ["java", *flags, "-cp", jars, "kafka.Kafka", config],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        self._spawn(["java", *flags, "-cp", jars, "kafka.Kafka", str(config)])
 
     def wait(self) -> None:
-        """Returns once the broker serves."""
-        deadline = time.monotonic() + START_TIMEOUT_SECONDS
-        while "Kafka Server started" not in self.log:
-            if not self.running or time.monotonic() > deadline:
-                self.kill()
-                raise RuntimeError(f"Kafka did not start:\n{self.log}")
-            time.sleep(POLL_SECONDS)
-
-    def start(self) -> None:
-        self.launch()
-        self.wait()
-
-    def stop(self) -> None:
-        """Sends SIGTERM and waits."""
-        assert self._process, "the broker was never started"
-        self._process.send_signal(signal.SIGTERM)
-        self._process.wait(STOP_TIMEOUT_SECONDS)
-
-    def kill(self) -> None:
-        """Sends SIGKILL, if the broker is running, and waits."""
-        if self._process:
-            self._process.kill()
-            self._process.wait()
-
-    def restart(self) -> None:
-        """Stops the broker if it is running, and starts it on the same folder and ports."""
-        if self.running:
-            self.stop()
-        self.start()
-
-    def pause(self) -> None:
-        os.kill(self.pid, signal.SIGSTOP)
-
-    def resume(self) -> None:
-        os.kill(self.pid, signal.SIGCONT)
+        self._await_log("Kafka Server started")
 
     def save(self) -> None:
         """Restarts the broker, and keeps a copy of its folder for `rewind`."""
@@ -231,8 +152,13 @@ class Broker:
         assert self._request(DELETE_TOPICS, _topics(topic) + timeout_ms)[-2:] == bytes(2)
 
     def touch_topic(self, topic: str) -> None:
-        """Asks for the topic as a careless client does, so that Kafka creates it with defaults."""
-        self._request(METADATA, _topics(topic))
+        """Asks for the topic as a careless client does, until Kafka has made it with defaults."""
+
+        def exists() -> bool:
+            self._request(METADATA, _topics(topic))
+            return self.start_offset(topic) >= 0
+
+        eventually(exists)
 
     def _request(self, api: int, body: bytes) -> bytes:
         """Sends version 1 of a request, and returns the reply."""

@@ -1,9 +1,7 @@
 """Runs the nodes of a cluster as child processes, for tests and benchmarks."""
 
-import os
 import secrets
 import shutil
-import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -29,11 +27,11 @@ class Node(Server):
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        os.kill(self.pid, signal.SIGSTOP)
+        self.pause()
         try:
             yield
         finally:
-            os.kill(self.pid, signal.SIGCONT)
+            self.resume()
 
 
 class Cluster:
@@ -60,7 +58,7 @@ class Cluster:
 
     def __enter__(self) -> Self:
         with self._stack:
-            at_once(Server.start, [self._make(id) for id in NODE_IDS])
+            at_once(Server.start, [self.make(id) for id in NODE_IDS])
             self._stack = self._stack.pop_all()
         return self
 
@@ -75,10 +73,11 @@ class Cluster:
 
     def add(self, id: str) -> Node:
         """Starts one more node."""
-        self._make(id).start()
+        self.make(id).start()
         return self[id]
 
-    def _make(self, id: str) -> Node:
+    def make(self, id: str) -> Node:
+        """One more node, which is not started."""
         self.nodes[id] = Node(self._folder / id / "data", self._bin_dir, self.flags_of(id))
         return self._stack.push(self[id])
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from sixhop import Client
-from tests.cluster.broker import Broker, free_ports
+from tests.cluster.broker import Broker
 from tests.deploy.support import COMPOSE, DEPLOY, KEY_FILE, Job, compose_services, run
 from tests.e2e.server import ROOT, Server
 
@@ -43,13 +43,13 @@ def test_the_image_is_the_kafka_that_the_tests_run(services):
 @pytest.mark.usefixtures("kafka")
 def test_the_settings_make_a_cluster(services, tmp_path, bin_dir, monkeypatch):
     names = ["kafka:9092", "127.0.0.1:9093", *(f"{name}:6606" for name in NODES)]
-    places = {n: f"127.0.0.1:{port}" for n, port in zip(names, free_ports(5), strict=True)}
+    broker = Broker(tmp_path / "kafka")
+    places = {name: broker.reserve_address() for name in names}
     places |= {"0.0.0.0:9092": places["kafka:9092"], "/var/lib": str(tmp_path)}
 
     def here(text):
         return re.sub("|".join(map(re.escape, places)), lambda match: places[match[0]], text)
 
-    broker = Broker(tmp_path / "kafka")
     broker.settings = {
         name.removeprefix("KAFKA_").lower().replace("_", "."): here(value)
         for name, value in services["kafka"]["environment"].items()
