@@ -97,6 +97,32 @@ struct Reader {
   Stream& stream;
 };
 
+// A handler without the types of its messages. `stream` is null in a unary call.
+template <class Context>
+using Handler = std::function<absl::Status(Context&, const Message& request, Message& response,
+                                           Stream* stream)>;
+
+template <class Context, class Request, class Response>
+Handler<Context> Untyped(absl::Status (*handle)(Context&, const Request&, Response&)) {
+  return [handle](Context& context, const Message& request, Message& response, Stream* /*stream*/) {
+    return handle(context, static_cast<const Request&>(request), static_cast<Response&>(response));
+  };
+}
+
+template <class Context, class Request, class Response>
+Handler<Context> Untyped(absl::Status (*handle)(Context&, const Request&, Writer<Response>)) {
+  return [handle](Context& context, const Message& request, Message& /*response*/, Stream* stream) {
+    return handle(context, static_cast<const Request&>(request), {*stream});
+  };
+}
+
+template <class Context, class Request, class Response>
+Handler<Context> Untyped(absl::Status (*handle)(Context&, Reader<Request>, Response&)) {
+  return [handle](Context& context, const Message& /*request*/, Message& response, Stream* stream) {
+    return handle(context, {*stream}, static_cast<Response&>(response));
+  };
+}
+
 struct Method {
   enum class Kind { kUnary, kServerStream, kClientStream };
 
@@ -108,10 +134,7 @@ struct Method {
   bool whole_server;
   const Message& request_prototype;
   const Message& response_prototype;
-  // `stream` is null in a unary call.
-  std::function<absl::Status(const CallContext&, const Message& request, Message& response,
-                             Stream* stream)>
-      handle;
+  Handler<const CallContext> handle;
 
   // Whether a network thread tries a small request itself, which saves two hand-overs. If the
   // handler then sees Pace::kQuick and returns ABORTED, a worker runs it again.
@@ -133,7 +156,7 @@ struct Service {
 
 template <class Request, class Response>
 Method Declare(std::string name, Method::Kind kind, Lane lane, Access access,
-               Naming<Request> naming) {
+               Naming<Request> naming, Handler<const CallContext> handle) {
   return {std::move(name),
           kind,
           lane,
@@ -141,44 +164,30 @@ Method Declare(std::string name, Method::Kind kind, Lane lane, Access access,
           std::move(naming.names),
           naming.whole_server,
           Request::default_instance(),
-          Response::default_instance()};
+          Response::default_instance(),
+          std::move(handle)};
 }
 
 template <class Request, class Response>
 Method Unary(std::string name, Lane lane, Access access,
              std::type_identity_t<Naming<Request>> naming,
              absl::Status (*handle)(const CallContext&, const Request&, Response&)) {
-  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kUnary, lane, access,
-                                             std::move(naming));
-  method.handle = [handle](const CallContext& call, const Message& request, Message& response,
-                           Stream* /*stream*/) {
-    return handle(call, static_cast<const Request&>(request), static_cast<Response&>(response));
-  };
-  return method;
+  return Declare<Request, Response>(std::move(name), Method::Kind::kUnary, lane, access,
+                                    std::move(naming), Untyped(handle));
 }
 
 template <class Request, class Response>
 Method ServerStream(std::string name, Access access, std::type_identity_t<Naming<Request>> naming,
                     absl::Status (*handle)(const CallContext&, const Request&, Writer<Response>)) {
-  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kServerStream,
-                                             Lane::kStream, access, std::move(naming));
-  method.handle = [handle](const CallContext& call, const Message& request, Message& /*response*/,
-                           Stream* stream) {
-    return handle(call, static_cast<const Request&>(request), {*stream});
-  };
-  return method;
+  return Declare<Request, Response>(std::move(name), Method::Kind::kServerStream, Lane::kStream,
+                                    access, std::move(naming), Untyped(handle));
 }
 
 template <class Request, class Response>
 Method ClientStream(std::string name, Access access, std::type_identity_t<Naming<Request>> naming,
                     absl::Status (*handle)(const CallContext&, Reader<Request>, Response&)) {
-  Method method = Declare<Request, Response>(std::move(name), Method::Kind::kClientStream,
-                                             Lane::kStream, access, std::move(naming));
-  method.handle = [handle](const CallContext& call, const Message& /*request*/, Message& response,
-                           Stream* stream) {
-    return handle(call, {*stream}, static_cast<Response&>(response));
-  };
-  return method;
+  return Declare<Request, Response>(std::move(name), Method::Kind::kClientStream, Lane::kStream,
+                                    access, std::move(naming), Untyped(handle));
 }
 
 // For a method that adds data. A stream is asked again at each request.

@@ -61,8 +61,8 @@ absl::StatusOr<std::span<const LogRecord>> Follower::Read(const LogMark& mark) {
   if (!compares_) return records;
   if (records.empty()) {
     // A cursor at the very end waits, so this is how a log that lost just one record shows.
-    const auto ends = log_.Ends(partition_.topic, partition_.index + 1, kEndsTimeout);
-    if (ends.ok() && ends->back() < mark.position) return Shortened();
+    const absl::StatusOr<uint64_t> end = log_.End(partition_, kEndsTimeout);
+    if (end.ok() && *end < mark.position) return Shortened();
     return records;
   }
   if (MarkAfter(records.front()).last_hash != mark.last_hash) return Rewound();
@@ -71,9 +71,8 @@ absl::StatusOr<std::span<const LogRecord>> Follower::Read(const LogMark& mark) {
 }
 
 absl::Status Follower::ExplainOutOfRange(const LogMark& mark) const {
-  SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> ends,
-                          log_.Ends(partition_.topic, partition_.index + 1, kEndsTimeout));
-  if (ends.back() < mark.position) return Shortened();
+  SIXHOP_ASSIGN_OR_RETURN(const uint64_t end, log_.End(partition_, kEndsTimeout));
+  if (end < mark.position) return Shortened();
   SIXHOP_ASSIGN_OR_RETURN(const uint64_t start, log_.Start(partition_));
   if (start == 0 || start < mark.position) {
     return absl::UnavailableError("the log has changed while it was read");

@@ -22,17 +22,14 @@ absl::Status MarkRewound(Control& control, ShardKey key, const Cancellation& can
   return control.Change(mark, cancellation).status();
 }
 
-absl::Status Janitor::Start(std::string address) {
-  address_ = std::move(address);
+void Janitor::Start() {
   next_trim_ = Clock::now() + kTrimInterval;
-  absl::Status status = Join();
   thread_.Start([this] {
     const absl::Status problem = Step();
     const bool is_new = std::exchange(problem_, problem).code() != problem.code();
     if (is_new && !problem.ok() && !absl::IsCancelled(problem)) node_.on_problem(problem);
     return kStepInterval;
   });
-  return status;
 }
 
 void Janitor::SetFilling(CollectionId id, bool filling) {
@@ -53,7 +50,8 @@ absl::Status Janitor::Change(const std::function<void(ClusterMap&)>& edit) {
   return control_.Change(own_edit, thread_.stopping()).status();
 }
 
-absl::Status Janitor::Join() {
+absl::Status Janitor::Join(std::string address) {
+  address_ = std::move(address);
   SIXHOP_RETURN_IF_ERROR(control_.Sync(thread_.stopping()).status());
   SIXHOP_RETURN_IF_ERROR(control_.CheckTopic());
   SIXHOP_RETURN_IF_ERROR(Change([&](ClusterMap& map) {
@@ -65,7 +63,7 @@ absl::Status Janitor::Join() {
 }
 
 absl::Status Janitor::Step() {
-  if (!joined_) return Join();
+  if (!joined_) return Join(address_);
   // This also tells the node's reads whether Kafka is up.
   SIXHOP_ASSIGN_OR_RETURN(const Control::MapPointer map, control_.Sync(thread_.stopping()));
   if (map->nodes.at(node_.id).run != run_) {
@@ -99,10 +97,8 @@ absl::Status Janitor::Tend(ShardKey key, const Placement& placement, bool trims)
   if (IsShortened(problem)) return CheckEnd(key, replica->Report().position);
   if (replica->Report().state != ReplicaState::kFollowing) return absl::OkStatus();
   if (placement.move && placement.move->to == node_.id) {
-    SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> ends,
-                            node_.log.Ends(TopicOf(key.collection), key.shard + 1, kEndsTimeout));
-    const uint64_t needed =
-        std::max(ends.back(), Holders(node_.peers, key, placement).highest_position());
+    SIXHOP_ASSIGN_OR_RETURN(const uint64_t end, node_.log.End(PartitionOf(key), kEndsTimeout));
+    const uint64_t needed = std::max(end, Holders(node_.peers, key, placement).highest_position());
     if (replica->Await({needed}, Clock::now() + kMaxCatchUp, false, absl::OkStatus()).ok()) {
       return Change([&](ClusterMap& map) {
         // The move may have been called off and begun again, without this copy.

@@ -18,8 +18,9 @@ class Janitor {
   Janitor(const NodeContext& node, Control& control, const Replicas& replicas)
       : node_(node), control_(control), replicas_(replicas) {}
 
-  // Enters the node into the map, and starts. If it fails because of Kafka, it goes on trying.
-  absl::Status Start(std::string address);
+  // Enters the node into the map. Call it before Start, which goes on trying if it has failed.
+  absl::Status Join(std::string address);
+  void Start();
   void RequestStop() { thread_.RequestStop(); }
 
   // A collection that this run is to fill, but is not filling, gets dropped.
@@ -28,7 +29,6 @@ class Janitor {
 
  private:
   absl::Status Step();
-  absl::Status Join();
   absl::Status Tend(ShardKey key, const Placement& placement, bool trims);
   absl::Status CheckEnd(ShardKey key, uint64_t position);
   absl::Status Trim(ShardKey key, const Placement& placement);
@@ -42,7 +42,7 @@ class Janitor {
   const Replicas& replicas_;
   const uint64_t run_ = RandomNumber();
 
-  // For Start, and then for the thread alone.
+  // For Join, and then for the thread alone.
   std::string address_;
   bool joined_ = false;
   absl::Status problem_;

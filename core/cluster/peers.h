@@ -30,6 +30,7 @@ struct NodeReport {
   uint64_t memory_bytes = 0;
   // Of a node that is down, as they last were.
   std::map<ShardKey, ReplicaReport> replicas;
+  int64_t spare_bytes = 0;  // Of its memory budget.
 
   // A replica that the node has not reported yet is loading.
   const ReplicaReport& Of(ShardKey key) const;

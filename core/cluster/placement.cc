@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "core/engine/footprint.h"
 #include "core/model/limits.h"
 #include "core/model/validate.h"
 
@@ -139,6 +140,30 @@ absl::Status SetReplicas(ClusterMap& map, const Peers& peers, CollectionId id, u
     }
   }
   FinishRetirements(map);
+  return absl::OkStatus();
+}
+
+absl::Status SetOptions(ClusterMap& map, const Peers& peers, CollectionId id,
+                        const CollectionOptions& options) {
+  CollectionEntry& entry = map.collections.at(id);
+  const CollectionConfig before = entry.config;
+  entry.config.options = options;
+  SIXHOP_RETURN_IF_ERROR(ValidateConfig(entry.config));
+  const size_t added = AddedBytesPerVector(before, options);
+  if (added == 0) return absl::OkStatus();
+  std::map<std::string, uint64_t> bytes_by_node;
+  for (ShardKey key = {id, 0}; key.shard < entry.shards.size(); ++key.shard) {
+    for (const std::string& node : At(map, key).nodes) {
+      bytes_by_node[node] += added * peers.Report(node)->Of(key).point_count;
+    }
+  }
+  for (const auto& [node, bytes] : bytes_by_node) {
+    const std::shared_ptr<const NodeReport> report = peers.Report(node);
+    if (!report->up || std::cmp_less_equal(bytes, report->spare_bytes)) continue;
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "node ", Quote(node), ": memory is nearly full, and the change takes ", (bytes >> 20) + 1,
+        " MiB there; move a replica away, drop a collection, or raise the node's memory budget"));
+  }
   return absl::OkStatus();
 }
 

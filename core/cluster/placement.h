@@ -21,6 +21,9 @@ absl::Status AddCollection(ClusterMap& map, const Peers& peers, CollectionId id,
                            const CollectionConfig& config, const Layout& layout);
 // Adds replicas as above, or removes those that are down or furthest behind.
 absl::Status SetReplicas(ClusterMap& map, const Peers& peers, CollectionId id, uint32_t replicas);
+// RESOURCE_EXHAUSTED if a node that is up lacks the memory to apply them to its replicas.
+absl::Status SetOptions(ClusterMap& map, const Peers& peers, CollectionId id,
+                        const CollectionOptions& options);
 
 // `move.from` may be empty if the shard has one replica.
 PlannedMoves MoveShard(ClusterMap& map, ShardKey key, Move move);

@@ -139,13 +139,12 @@ absl::StatusOr<Collection> Replica::Fetch() {
     return absl::UnavailableError(
         "this node has no copy, the log is trimmed, and no node that has a copy is up");
   }
-  SIXHOP_ASSIGN_OR_RETURN(const std::vector<uint64_t> ends,
-                          node_.log.Ends(partition.topic, key_.shard + 1, kEndsTimeout));
+  SIXHOP_ASSIGN_OR_RETURN(const uint64_t end, node_.log.End(partition, kEndsTimeout));
   std::unique_lock lock(mutex_);
   // Every log has had a record, so an empty one is not the first.
   if (placement_.rewound) return Rewound();
-  if (ends.back() == 0) return Shortened();
-  least_position_ = ends.back();
+  if (end == 0) return Shortened();
+  least_position_ = end;
   const CollectionConfig config = config_;
   lock.unlock();
   SIXHOP_RETURN_IF_ERROR(node_.engine.Create(config).status());

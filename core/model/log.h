@@ -72,6 +72,9 @@ class Log {
   // trip, which waits behind no append and no read.
   virtual absl::StatusOr<std::vector<uint64_t>> Ends(const std::string& topic, uint32_t partitions,
                                                      std::chrono::milliseconds timeout) = 0;
+  // The same of one partition.
+  virtual absl::StatusOr<uint64_t> End(const LogPartition& partition,
+                                       std::chrono::milliseconds timeout) = 0;
   // The offset of the first record that is not trimmed.
   virtual absl::StatusOr<uint64_t> Start(const LogPartition& partition) = 0;
   // Deletes the records before `offset`.

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <deque>
 #include <set>
-#include <thread>
 
 #include "core/cluster/placement.h"
 #include "core/model/validate.h"
@@ -66,7 +65,7 @@ void Note(const Errand& errand, ShardAnswers& shard, v1::Collection& out) {
     shard.loading = true;
     out.set_indexed(false);
   } else if (!errand.status.ok()) {
-    shard.error = Explain(errand);
+    shard.error.Update(Explain(errand));
   } else {
     const v1::Collection& info = InfoOf(errand);
     if (shard.best == nullptr || errand.position > shard.best->position) shard.best = &errand;
@@ -147,31 +146,33 @@ void Describe(Routing& routing, const Target& target, bool patient, v1::Collecti
   v1::CollectionServiceGetRequest request;
   request.set_name(std::string(target.name));
   std::deque<v1::CollectionServiceGetResponse> responses;
-  std::deque<std::vector<Errand>> rounds;
+  const auto ask = [&](uint32_t shard) {
+    Errand errand = routing.Ask(target, shard, &request, &responses.emplace_back());
+    errand.call.set_method("sixhop.v1.CollectionService/Get");
+    return errand;
+  };
   std::vector<ShardAnswers> shards(target.shards());
-  const Clock::time_point limit = Clock::now() + (patient ? kMaxOutage : Clock::duration());
-  while (true) {
-    std::vector<Errand>& errands = rounds.emplace_back();
-    for (uint32_t shard = 0; shard < target.shards(); ++shard) {
-      if (shards[shard].best != nullptr || shards[shard].loading) continue;
-      for (const cluster::Holders::Holder& holder : routing.HoldersOf(target, shard).all) {
-        errands.push_back(routing.Ask(target, shard, &request, &responses.emplace_back()));
-        errands.back().call.set_method("sixhop.v1.CollectionService/Get");
-        errands.back().attempts = {{holder.node}, Effort::kOnce};
-        if (holder.up) continue;
-        errands.back().status = absl::UnavailableError("it is down");
-        if (shards[shard].error.ok()) shards[shard].error = Explain(errands.back());
-        errands.pop_back();
-      }
-    }
+  const auto run = [&](std::span<Errand> errands) {
     routing.Run(target, errands);
     for (const Errand& errand : errands) Note(errand, shards[errand.call.bindings(0).shard()], out);
-    const bool lacks = std::ranges::any_of(shards, [](const ShardAnswers& shard) {
-      return shard.best == nullptr && !shard.loading && absl::IsUnavailable(shard.error);
-    });
-    if (!lacks || Clock::now() >= limit || !routing.call.cancellation.Check().ok()) break;
-    std::this_thread::sleep_for(kErrandPollInterval);
+  };
+
+  std::vector<Errand> to_each;
+  for (uint32_t shard = 0; shard < target.shards(); ++shard) {
+    for (const cluster::Holders::Holder& holder : routing.HoldersOf(target, shard).all) {
+      Errand& errand = to_each.emplace_back(ask(shard));
+      errand.attempts = {{holder.node}, Effort::kOnce};
+      if (!holder.up) errand.status = absl::UnavailableError("it is down");
+    }
   }
+  run(to_each);
+  std::vector<Errand> to_any;
+  for (uint32_t shard = 0; patient && shard < target.shards(); ++shard) {
+    const ShardAnswers& answers = shards[shard];
+    if (answers.best != nullptr || answers.loading || !absl::IsUnavailable(answers.error)) continue;
+    to_any.emplace_back(ask(shard)).attempts.set_effort(Effort::kUntilUp);
+  }
+  run(to_any);
   for (const ShardAnswers& shard : shards) AddShard(shard, out);
   const std::set<std::string> fields(out.indexed_fields().begin(), out.indexed_fields().end());
   out.mutable_indexed_fields()->Assign(fields.begin(), fields.end());

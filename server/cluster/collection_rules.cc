@@ -1,7 +1,6 @@
 #include <deque>
 
 #include "core/cluster/placement.h"
-#include "core/model/validate.h"
 #include "server/cluster/catalog.h"
 #include "server/collections.h"
 
@@ -60,10 +59,10 @@ absl::Status Update(Routing& routing, const v1::UpdateRequest& request,
       return absl::FailedPreconditionError(
           "shards cannot be changed; back the collection up, and restore it with another number");
     }
-    entry->config.options = update.AppliedTo(entry->config.options);
-    SIXHOP_RETURN_IF_ERROR(ValidateConfig(entry->config));
-    SIXHOP_RETURN_IF_ERROR(cluster::SetReplicas(map, routing.node.links, id, layout.replicas));
-    return absl::OkStatus();
+    const cluster::Peers& peers = routing.node.links;
+    SIXHOP_RETURN_IF_ERROR(
+        cluster::SetOptions(map, peers, id, update.AppliedTo(entry->config.options)));
+    return cluster::SetReplicas(map, peers, id, layout.replicas);
   }));
   return Answer(routing, name, response);
 }

@@ -37,6 +37,7 @@ bool Attempts::Retry(const absl::Status& status) {
   if (effort_ < Effort::kEach || !IsReplicaFault(status)) return false;
   due_ = Clock::now();
   if (absl::IsAborted(status)) {
+    if (effort_ == Effort::kUntilUp) return false;
     failures_ = 0;
     hopeful_since_ = due_;
   } else if (++failures_ % nodes_.size() == 0) {

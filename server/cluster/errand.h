@@ -25,6 +25,7 @@ enum class Effort {
   kOnce,     // One try.
   kEach,     // Until each node has failed. It goes on for as long as one is getting ready.
   kPatient,  // The same, and for kMaxOutage.
+  kUntilUp,  // Like kPatient, but it ends once a node says that it is getting ready.
 };
 
 // Whether another replica, or this one later, might answer. Other errors are the request's own.

@@ -99,7 +99,8 @@ void Links::Update(const cluster::ClusterMap& map) {
   authorization_ = "Bearer " + map.key;
   for (const auto& [node, entry] : map.nodes) {
     Link& link = links_[node];
-    link.entry.state = entry.state;
+    // SendPings may have given up on it while it was retired.
+    if (std::exchange(link.entry.state, entry.state) != entry.state) link.next_ping = {};
     if (link.channel && link.entry.run == entry.run) continue;
     if (link.ping != nullptr) link.ping->context.TryCancel();
     link = {entry, Connect(entry.address, credentials_),

@@ -15,10 +15,11 @@ constexpr std::chrono::milliseconds kKafkaRetryInterval{250};
 // They mostly wait for other nodes.
 constexpr size_t kMinReadWorkers = 128;
 
-absl::Status FoundPatiently(cluster::Control& control, const Cancellation& cancellation) {
+absl::Status WaitingForKafka(const std::function<absl::Status()>& attempt,
+                             const Cancellation& cancellation) {
   const Clock::time_point limit = Clock::now() + kMaxWaitForKafka;
   for (bool first = true;; first = false) {
-    absl::Status status = control.Found(cancellation);
+    absl::Status status = attempt();
     if (!absl::IsUnavailable(status) || Clock::now() >= limit) return status;
     if (first) Log(LogLevel::kWarning, "waiting for Kafka: " + std::string(status.message()));
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
@@ -28,7 +29,8 @@ absl::Status FoundPatiently(cluster::Control& control, const Cancellation& cance
 
 }  // namespace
 
-Member::Member(std::unique_ptr<Node> node) : node_(std::move(node)) {}
+Member::Member(std::unique_ptr<Node> node, Cancellation cancellation)
+    : node_(std::move(node)), cancellation_(std::move(cancellation)) {}
 
 Member::~Member() = default;
 
@@ -50,7 +52,8 @@ absl::StatusOr<std::unique_ptr<Member>> Member::Open(Engine& engine,
     node.replicas.Reconcile(map);
     node.RefreshFull();
   });
-  if (is_new) SIXHOP_RETURN_IF_ERROR(FoundPatiently(*node.control, cancellation));
+  const auto found = [&] { return node.control->Found(cancellation); };
+  if (is_new) SIXHOP_RETURN_IF_ERROR(WaitingForKafka(found, cancellation));
 
   node.links.AwaitPings();
   if (node.links.Report(node.id())->up) {
@@ -65,14 +68,16 @@ absl::StatusOr<std::unique_ptr<Member>> Member::Open(Engine& engine,
   PoolLimits& reads = options.limits.reads;
   reads.max_threads = std::max(reads.max_threads, kMinReadWorkers);
   reads.max_brief_tasks = reads.max_threads;
-  return std::unique_ptr<Member>(new Member(std::move(owner)));
+  return std::unique_ptr<Member>(new Member(std::move(owner), cancellation));
 }
 
 absl::Status Member::Join(const std::string& address) {
   const bool has_joined = node_->control->map()->nodes.contains(node_->id());
-  const absl::Status status = node_->janitor.Start(address);
+  const auto join = [&] { return node_->janitor.Join(address); };
+  const absl::Status status = has_joined ? join() : WaitingForKafka(join, cancellation_);
   // The janitor reports the others, and tries again.
   if (!has_joined || absl::IsFailedPrecondition(status)) SIXHOP_RETURN_IF_ERROR(status);
+  node_->janitor.Start();
   node_->links.AwaitPings();
   if (const auto own = node_->links.Report(node_->id()); status.ok() && !own->up) {
     Log(LogLevel::kWarning, "the node cannot reach itself at " + address + ": " + own->problem +

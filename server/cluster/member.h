@@ -17,7 +17,7 @@ struct Node;
 class Member {
  public:
   // Starts the node's replicas, and changes `options` into those of a node. A first start needs
-  // Kafka, and waits a minute for it. A later one does not.
+  // Kafka, and waits a minute for it, here and in Join. `cancellation` ends both waits.
   static absl::StatusOr<std::unique_ptr<Member>> Open(Engine& engine,
                                                       std::unique_ptr<sixhop::Log> log,
                                                       const ClusterConfig& config,
@@ -29,9 +29,10 @@ class Member {
   absl::Status Join(const std::string& address);
 
  private:
-  explicit Member(std::unique_ptr<Node> node);
+  Member(std::unique_ptr<Node> node, Cancellation cancellation);
 
   std::unique_ptr<Node> node_;
+  const Cancellation cancellation_;
 };
 
 }  // namespace sixhop::server

@@ -19,6 +19,7 @@ Node::Node(std::string id, std::string topic_prefix, Engine& engine,
            std::unique_ptr<sixhop::Log> log, std::unique_ptr<cluster::Control> control,
            std::shared_ptr<grpc::ChannelCredentials> credentials, const RoomLimits& limits)
     : topic_prefix(std::move(topic_prefix)),
+      memory_budget_bytes(limits.memory_budget_bytes),
       log(std::move(log)),
       links(std::move(credentials)),
       room(limits),

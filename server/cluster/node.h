@@ -30,6 +30,7 @@ struct Node {
   absl::Status full() const;
 
   const std::string topic_prefix;
+  const uint64_t memory_budget_bytes;
   const std::unique_ptr<sixhop::Log> log;
   Links links;
   mutable std::mutex full_mutex;  // Guards last_full.

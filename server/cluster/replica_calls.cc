@@ -25,12 +25,11 @@ absl::StatusOr<std::shared_ptr<const cluster::Replica>> FindReplica(const Node& 
 
 // Without this, a call with such a token would wait for ever.
 absl::Status CheckWithinLog(const Node& node, const Binding& binding) {
-  const auto ends = node.log->Ends(cluster::TopicOf(binding.collection()), binding.shard() + 1,
-                                   cluster::kEndsTimeout);
-  if (!ends.ok() || binding.needed() <= ends->back()) return absl::OkStatus();
+  const auto end = node.log->End(cluster::PartitionOf(KeyOf(binding)), cluster::kEndsTimeout);
+  if (!end.ok() || binding.needed() <= *end) return absl::OkStatus();
   return absl::OutOfRangeError(absl::StrCat("the call needs position ", binding.needed(), " of ",
                                             cluster::ShardName(binding.name(), binding.shard()),
-                                            ", but its log ends at ", ends->back(),
+                                            ", but its log ends at ", *end,
                                             "; the token is wrong, or the log was rewound"));
 }
 
@@ -126,16 +125,22 @@ class Envelopes final : public Stream {
   peer::v1::ForwardStreamResponse envelope_;
 };
 
-template <class Request, class Response, class Handle>
-Method ForPeers(std::string name, Method::Kind kind, Handle handle) {
-  Method method = Declare<Request, Response>(std::move(name), kind, Lane::kPeer, Access::kAdmin,
-                                             Scope::kWholeServer);
+struct PeerCall {
+  Node& node;
+  const CallContext& call;
+};
+
+// `Reply` is `Response&`, or a Writer of them.
+template <class Response, class Request, class Reply>
+Method ForPeers(Node& node, std::string name,
+                absl::Status (*handle)(const PeerCall&, const Request&, Reply)) {
+  const auto kind = std::is_reference_v<Reply> ? Method::Kind::kUnary : Method::Kind::kServerStream;
+  Method method = Declare<Request, Response>(
+      std::move(name), kind, Lane::kPeer, Access::kAdmin, Scope::kWholeServer,
+      [&node, untyped = Untyped(handle)](const CallContext& call, auto&&... rest) {
+        return untyped({node, call}, rest...);
+      });
   method.for_peers = true;
-  method.handle = [handle](const CallContext& call, const Message& request, Message& response,
-                           Stream* stream) -> absl::Status {
-    return handle(call, static_cast<const Request&>(request), static_cast<Response&>(response),
-                  stream);
-  };
   return method;
 }
 
@@ -145,33 +150,44 @@ absl::Status Rows(const CallContext& call, const v1::BackupRequest& request,
   return WriteBackup(collection, SinkOf(writer), call.cancellation, /*with_caches=*/false);
 }
 
-Method PingMethod(Node& node) {
-  Method method = ForPeers<peer::v1::PingRequest, peer::v1::PingResponse>(
-      "Ping", Method::Kind::kUnary,
-      [&node](const auto& /*call*/, const auto& /*request*/, auto& response, Stream* /*stream*/) {
-        response.set_node(node.id());
-        response.set_control(node.control->map()->position);
-        response.set_full(StatusText(node.full()));
-        WriteReport(node.replicas.Report(), response);
-        return absl::OkStatus();
-      });
-  // A node whose workers are all busy is still up.
-  method.quick = true;
-  return method;
+absl::Status Receipt(const PeerCall& from, const peer::v1::ReceiptRequest& request,
+                     peer::v1::ReceiptResponse& response) {
+  SIXHOP_ASSIGN_OR_RETURN(const auto replica, FindReplica(from.node, request.replica()));
+  SIXHOP_ASSIGN_OR_RETURN(const cluster::Receipt receipt,
+                          replica->ReceiptOf(request.replica().needed() - 1));
+  response.set_receipt(cluster::Encode(receipt).bytes);
+  return absl::OkStatus();
 }
 
-absl::Status Forward(Node& node, const CallContext& outer, const ForwardRequest& request,
-                     peer::v1::ForwardResponse* response, Stream* stream) {
-  ReplicaCall call(node, outer, request);
+absl::Status Ping(const PeerCall& from, const peer::v1::PingRequest& /*request*/,
+                  peer::v1::PingResponse& response) {
+  const Node& node = from.node;
+  response.set_node(node.id());
+  response.set_control(node.control->map()->position);
+  response.set_full(StatusText(node.full()));
+  response.set_spare_bytes(SpareMemoryBytes(node.memory_budget_bytes));
+  WriteReport(node.replicas.Report(), response);
+  return absl::OkStatus();
+}
+
+absl::Status Forward(const PeerCall& from, const ForwardRequest& request,
+                     peer::v1::ForwardResponse& response) {
+  ReplicaCall call(from.node, from.call, request);
   SIXHOP_ASSIGN_OR_RETURN(const Method* method, call.Bind(kMaxReplicaWait));
   if (method == nullptr) return absl::OkStatus();
-  SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<Message> answer, call.Handle(*method, stream));
-  if (response != nullptr) {
-    answer->SerializeToString(response->mutable_response());
-    response->set_position(call.position());
-    WriteSearches(outer.notes(), *response);
-  }
+  SIXHOP_ASSIGN_OR_RETURN(const std::unique_ptr<Message> answer, call.Handle(*method, nullptr));
+  answer->SerializeToString(response.mutable_response());
+  response.set_position(call.position());
+  WriteSearches(from.call.notes(), response);
   return absl::OkStatus();
+}
+
+absl::Status ForwardStream(const PeerCall& from, const peer::v1::ForwardStreamRequest& request,
+                           Writer<peer::v1::ForwardStreamResponse> writer) {
+  ReplicaCall call(from.node, from.call, request.call());
+  SIXHOP_ASSIGN_OR_RETURN(const Method* method, call.Bind(kMaxReplicaWait));
+  Envelopes envelopes(writer.stream);
+  return method == nullptr ? absl::OkStatus() : call.Handle(*method, &envelopes).status();
 }
 
 }  // namespace
@@ -187,17 +203,8 @@ void AddReplicaMethods(Node& node, const std::vector<Service>& services) {
   }
   node.replica_methods.emplace(
       kRowsMethod, ServerStream(kRowsMethod, Access::kRead, &v1::BackupRequest::collection, Rows));
-  const auto read_receipt = [&node](const auto& /*call*/, const peer::v1::ReceiptRequest& request,
-                                    peer::v1::ReceiptResponse& response, Stream* /*stream*/) {
-    SIXHOP_ASSIGN_OR_RETURN(const auto replica, FindReplica(node, request.replica()));
-    SIXHOP_ASSIGN_OR_RETURN(const cluster::Receipt receipt,
-                            replica->ReceiptOf(request.replica().needed() - 1));
-    response.set_receipt(cluster::Encode(receipt).bytes);
-    return absl::OkStatus();
-  };
   node.replica_methods.emplace(kReceiptMethod,
-                               ForPeers<peer::v1::ReceiptRequest, peer::v1::ReceiptResponse>(
-                                   kReceiptMethod, Method::Kind::kUnary, read_receipt));
+                               ForPeers<peer::v1::ReceiptResponse>(node, kReceiptMethod, Receipt));
 }
 
 absl::Status AnswerHere(Node& node, const CallContext& call, Errand& errand) {
@@ -209,22 +216,12 @@ absl::Status AnswerHere(Node& node, const CallContext& call, Errand& errand) {
 }
 
 Service PeerService(Node& node) {
-  const auto unary = [&node](const CallContext& call, const auto& request, auto& response,
-                             Stream* /*stream*/) {
-    return Forward(node, call, request, &response, nullptr);
-  };
-  const auto streaming = [&node](const CallContext& call, const auto& request, auto& /*response*/,
-                                 Stream* stream) {
-    Envelopes envelopes(*stream);
-    return Forward(node, call, request.call(), nullptr, &envelopes);
-  };
   return {kPeerService,
           {
-              PingMethod(node),
-              ForPeers<ForwardRequest, peer::v1::ForwardResponse>("Forward", Method::Kind::kUnary,
-                                                                  unary),
-              ForPeers<peer::v1::ForwardStreamRequest, peer::v1::ForwardStreamResponse>(
-                  "ForwardStream", Method::Kind::kServerStream, streaming),
+              // A node whose workers are all busy is still up.
+              Quick(ForPeers<peer::v1::PingResponse>(node, "Ping", Ping)),
+              ForPeers<peer::v1::ForwardResponse>(node, "Forward", Forward),
+              ForPeers<peer::v1::ForwardStreamResponse>(node, "ForwardStream", ForwardStream),
           }};
 }
 

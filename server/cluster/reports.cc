@@ -35,7 +35,8 @@ void WriteReport(const cluster::NodeReport& report, peer::v1::PingResponse& out)
 }
 
 cluster::NodeReport ReadReport(const peer::v1::PingResponse& message) {
-  cluster::NodeReport report = {true, message.full(), message.memory_bytes()};
+  cluster::NodeReport report = {
+      true, message.full(), message.memory_bytes(), {}, message.spare_bytes()};
   for (const peer::v1::Replica& replica : message.replicas()) {
     const v1::ReplicaStatus& status = replica.status();
     report.replicas[{replica.collection(), replica.shard()}] = {

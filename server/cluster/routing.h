@@ -97,38 +97,14 @@ class Routing {
 
 // How a node answers one method.
 struct Rule {
-  using Handler =
-      std::function<absl::Status(Routing&, const Message& request, Message& response, Stream*)>;
-
   std::string method;  // As in "PointService/Get".
-  Handler handle;
+  Handler<Routing> handle;
   bool for_one_shard = true;  // If not, a replica answers for a collection of one shard.
 };
 
-template <class Request, class Response>
-Rule RuleFor(std::string method, absl::Status (*handle)(Routing&, const Request&, Response&)) {
-  return {std::move(method),
-          [handle](Routing& routing, const Message& request, Message& response, Stream*) {
-            return handle(routing, static_cast<const Request&>(request),
-                          static_cast<Response&>(response));
-          }};
-}
-
-template <class Request, class Response>
-Rule RuleFor(std::string method,
-             absl::Status (*handle)(Routing&, const Request&, Writer<Response>)) {
-  return {std::move(method),
-          [handle](Routing& routing, const Message& request, Message&, Stream* stream) {
-            return handle(routing, static_cast<const Request&>(request), {*stream});
-          }};
-}
-
-template <class Request, class Response>
-Rule RuleFor(std::string method, absl::Status (*handle)(Routing&, Reader<Request>, Response&)) {
-  return {std::move(method),
-          [handle](Routing& routing, const Message&, Message& response, Stream* stream) {
-            return handle(routing, {*stream}, static_cast<Response&>(response));
-          }};
+template <class Handle>
+Rule RuleFor(std::string method, Handle handle) {
+  return {std::move(method), Untyped(handle)};
 }
 
 inline Rule WhenSharded(Rule rule) {

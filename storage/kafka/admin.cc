@@ -42,6 +42,10 @@ std::vector<TopicRule> RulesFor(size_t replicas) {
   return rules;
 }
 
+absl::Status YetToLearn(const std::string& topic) {
+  return absl::UnavailableError("a Kafka broker has yet to learn of " + topic);
+}
+
 // One request of the admin API, about one topic.
 class Request {
  public:
@@ -128,7 +132,9 @@ absl::Status Admin::Check(const std::string& topic, Clock::time_point deadline) 
   size_t count = 0;
   const auto** resource = rd_kafka_DescribeConfigs_result_resources(reply, &count);
   if (count != 1) return request.Malformed();
-  SIXHOP_RETURN_IF_ERROR(trouble_.ToStatus(rd_kafka_ConfigResource_error(*resource), topic));
+  const absl::Status status = trouble_.ToStatus(rd_kafka_ConfigResource_error(*resource), topic);
+  // Find may have asked another broker.
+  SIXHOP_RETURN_IF_ERROR(absl::IsNotFound(status) ? YetToLearn(topic) : status);
 
   Settings actual;
   const auto** entries = rd_kafka_ConfigResource_configs(*resource, &count);
@@ -191,9 +197,7 @@ absl::StatusOr<TopicShape> Admin::Find(Client& client, const std::string& topic,
   absl::Status trial =
       request.Change(rd_kafka_CreateTopics, subject, rd_kafka_CreateTopics_result_topics);
   if (absl::IsUnavailable(trial)) return trial;
-  if (absl::IsAlreadyExists(trial)) {
-    return absl::UnavailableError(absl::StrCat("a Kafka broker has yet to learn of ", topic));
-  }
+  if (absl::IsAlreadyExists(trial)) return YetToLearn(topic);
   return trouble_.ToStatus(RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC, topic);
 }
 

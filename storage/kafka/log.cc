@@ -69,6 +69,11 @@ class KafkaLog final : public Log {
     return offsets_.Ends(prefix_ + topic, partitions, Clock::now() + timeout);
   }
 
+  absl::StatusOr<uint64_t> End(const LogPartition& partition,
+                               std::chrono::milliseconds timeout) override {
+    return offsets_.End(Named(partition), Clock::now() + timeout);
+  }
+
   absl::StatusOr<uint64_t> Start(const LogPartition& partition) override {
     return offsets_.Start(Named(partition), Deadline());
   }

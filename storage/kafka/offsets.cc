@@ -15,6 +15,17 @@ constexpr std::chrono::seconds kAttemptTimeout{1};
 constexpr std::chrono::milliseconds kFirstPause{1};
 constexpr std::chrono::milliseconds kLongestPause{50};
 
+// How long after its limit a wait has ended. This process stood still for that time, so it does not
+// count against Kafka. Or a node that had been paused would take Kafka to be down, and serve what
+// it has to reads without a token.
+Clock::duration Overrun(Clock::time_point limit) {
+  return std::max(Clock::now() - limit, Clock::duration());
+}
+
+Clock::time_point AttemptLimit(Clock::time_point deadline) {
+  return std::min(deadline, Clock::now() + kAttemptTimeout);
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<uint64_t>> Offsets::Ends(const std::string& topic, uint32_t partitions,
@@ -27,9 +38,11 @@ absl::StatusOr<std::vector<uint64_t>> Offsets::Ends(const std::string& topic, ui
     if (--line.callers == 0) lines_.erase(place);
   };
   const uint64_t needed = line.asked + 1;
-  if (!line.changed.wait_until(lock, deadline,
-                               [&] { return line.answered >= needed || !line.asking; })) {
-    return trouble_.ToStatus(RD_KAFKA_RESP_ERR__TIMED_OUT, topic);
+  while (line.answered < needed && line.asking) {
+    if (Clock::now() >= deadline) return trouble_.ToStatus(RD_KAFKA_RESP_ERR__TIMED_OUT, topic);
+    const Clock::time_point limit = AttemptLimit(deadline);
+    line.changed.wait_until(lock, limit);
+    deadline += Overrun(limit);
   }
   if (line.answered >= needed) return line.ends;
 
@@ -66,7 +79,7 @@ absl::StatusOr<std::vector<uint64_t>> Offsets::Ask(const Question& question,
   bool failed = false;
   for (auto pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     SIXHOP_ASSIGN_OR_RETURN(const auto client, clients_.Connected(Role::kOffsets, deadline));
-    const Clock::time_point limit = std::min(deadline, Clock::now() + kAttemptTimeout);
+    const Clock::time_point limit = AttemptLimit(deadline);
     absl::Status status;
     if (failed || !client->Knows(topic)) {
       const absl::StatusOr<TopicShape> shape = admin_.Find(*client, topic, limit);
@@ -82,6 +95,7 @@ absl::StatusOr<std::vector<uint64_t>> Offsets::Ask(const Question& question,
       if (offsets.ok()) return offsets;
       status = offsets.status();
     }
+    deadline += Overrun(limit);
     if (Clock::now() + pause >= deadline) {
       // Only Find can tell that a topic is gone.
       return absl::IsNotFound(status) ? trouble_.ToStatus(RD_KAFKA_RESP_ERR__TIMED_OUT, topic)

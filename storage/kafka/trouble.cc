@@ -1,6 +1,7 @@
 #include "storage/kafka/trouble.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace sixhop::kafka {
@@ -25,6 +26,20 @@ std::string Printable(std::string_view message) {
   return text;
 }
 
+// Those versions send their nonce twice, which Kafka 4 refuses in the words for a wrong password.
+std::string WithAdvice(std::string_view message) {
+  std::string text = Printable(message);
+  if (absl::StrContains(text, "invalid credentials with SASL mechanism SCRAM")) {
+    absl::StrAppend(
+        &text,
+        "; Kafka 4 refuses even the right password from librdkafka before 2.6.1, "
+        "and this server has ",
+        rd_kafka_version_str(),
+        "; use sasl.mechanism=PLAIN over TLS, a client certificate or a newer librdkafka");
+  }
+  return text;
+}
+
 }  // namespace
 
 void Trouble::Warn(std::string_view message) {
@@ -34,12 +49,12 @@ void Trouble::Warn(std::string_view message) {
     std::erase_if(last_seen_, [&](const auto& seen) { return now - seen.second > kMemoryTime; });
     if (!last_seen_.insert_or_assign(KindOf(message), now).second) return;
   }
-  if (on_warning_) on_warning_(Printable(message));
+  if (on_warning_) on_warning_(WithAdvice(message));
 }
 
 void Trouble::NoteFailure(std::string_view cause) {
   const std::lock_guard lock(mutex_);
-  failure_ = Printable(cause);
+  failure_ = WithAdvice(cause);
   failed_at_ = Clock::now();
 }
 

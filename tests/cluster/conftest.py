@@ -45,4 +45,5 @@ def cluster(request, run_cluster):
 def shared_cluster(run_cluster, shared_broker):
     """Three nodes for a module's tests, which leave them running."""
     with run_cluster(shared_broker) as cluster:
+        cluster.settle()
         yield cluster

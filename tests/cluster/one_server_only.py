@@ -7,5 +7,4 @@ ONE_SERVER_ONLY = {
     "test_damage_is_reported_and_harms_no_other_collection": "another replica answers",
     "test_salvage_keeps_the_writes_before_a_damaged_one": "the log brings the later writes back",
     "test_prometheus_scrapes_what_happened": "a node's metrics name replicas, not collections",
-    "test_recall_is_what_searches_get": "each replica has a graph of its own",
 }

@@ -62,6 +62,7 @@ def test_the_cluster_leaves_a_broker_that_has_lost_the_controller(run_cluster, t
         for number in (2, 3):
             settings = voters | {"node.id": number}
             stack.enter_context(Broker(tmp_path / str(number), settings=settings, joins=first))
+        eventually(lambda: first.broker_count() == 3)
 
         cluster = stack.enter_context(run_cluster(first))
         with Traffic(cluster, writes_may_fail=True) as traffic:

@@ -103,6 +103,9 @@ def test_a_full_replica_pauses_and_goes_on_once_there_is_room(cluster, bin_dir):
         assert replica_on(cluster, "c").state == "stalled"
         with pytest.raises(ResourceExhaustedError, match='node "c": memory is nearly full'):
             docs.upsert(["new"], VECTORS[:1])
+        with pytest.raises(ResourceExhaustedError, match=r'node "c": memory.*the change takes'):
+            docs.update(lsh=True)
+        assert not docs.describe().lsh
         assert docs.delete(IDS[:100]) == 100
         assert docs.count() == len(IDS) - 100
     cluster["c"].start()
@@ -148,3 +151,15 @@ def test_nobody_calls_the_address_of_a_node_that_has_retired(cluster):
     time.sleep(1.5)  # Six pings.
     server.stop(None).wait()
     assert not heir.calls
+
+
+@pytest.mark.long_round
+def test_a_retired_node_that_was_silent_is_called_again_once_it_is_added(cluster):
+    cluster.client("a").retire_node("c")
+    cluster["b"].stop()
+    with cluster["c"].paused():
+        eventually(lambda: not cluster.status("a").nodes[2].up)
+    cluster["b"].start()
+    cluster.client("b").add_node("c")
+    cluster.settle()
+    assert cluster.status("a").nodes[2].up

@@ -8,6 +8,7 @@ import pytest
 
 from tests.cluster.broker import Broker
 from tests.e2e.certificates import make_certificate
+from tests.e2e.server import eventually
 
 ROUND_TRIP = "LogTest.RecordsComeBackInOrder"
 
@@ -68,6 +69,7 @@ def test_the_log_on_three_brokers(run_tests, broker, tmp_path):
         for number in (2, 3):
             other = Broker(tmp_path / str(number), settings={"node.id": number}, joins=broker)
             brokers.append(stack.enter_context(other))
+        eventually(lambda: all(each.broker_count() == 3 for each in brokers))
         run_tests("ThreeBrokersTest.*", brokers)
 
 
@@ -84,9 +86,11 @@ def test_tls_and_sasl_pass_through_the_config_file(run_tests, tmp_path):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": authority.cert,
         "listener.name.ssl.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
         "listener.name.sasl_ssl.plain.sasl.jaas.config": "org.apache.kafka.common.security.plain."
         'PlainLoginModule required user_sixhop="open sesame";',
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": "org.apache.kafka.common.security."
+        "scram.ScramLoginModule required;",
     }
     with Broker(tmp_path, ["SSL", "SASL_SSL"], settings) as broker:
 
@@ -105,3 +109,7 @@ def test_tls_and_sasl_pass_through_the_config_file(run_tests, tmp_path):
         told = connect("RefusedTest.*", "SASL_SSL", **sasl, sasl_password="open barley")
         assert told.count("Invalid username or password") >= 2
         assert "barley" not in told
+
+        sasl["sasl_mechanism"] = "SCRAM-SHA-512"
+        told = connect("RefusedTest.*", "SASL_SSL", **sasl, sasl_password="open sesame")
+        assert told.count("librdkafka before 2.6.1") >= 2

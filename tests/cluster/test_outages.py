@@ -1,14 +1,18 @@
 """What is refused, and what goes on, while Kafka or every replica of a shard is gone."""
 
 import io
-from contextlib import nullcontext
+import re
+import shutil
+from contextlib import ExitStack, nullcontext
+from functools import partial
 
 import grpc
 import numpy as np
 import pytest
 
 from sixhop import SixhopError, UnavailableError
-from tests.cluster.nodes import Cluster
+from tests.cluster.broker import Broker
+from tests.cluster.nodes import NODE_IDS, Cluster, Node
 from tests.cluster.traffic import assert_replicas_agree
 from tests.e2e.server import eventually
 
@@ -33,10 +37,16 @@ def assert_every_node_reads(cluster, rows=ROWS):
 
 
 def assert_no_node_writes(cluster, words):
-    for id in cluster.nodes:
-        docs = cluster.client(id, retries=0).collection("docs")
-        with pytest.raises(SixhopError, match=words):
+    def is_refused(docs):
+        with pytest.raises(SixhopError) as caught:
             docs.upsert([f"late{row}" for row in range(ROWS)], VECTORS[:ROWS])
+        # A node that is still connecting to Kafka gives that as its reason.
+        has_words = re.search(words, str(caught.value))
+        assert has_words or isinstance(caught.value, UnavailableError), caught.value
+        return has_words
+
+    for id in cluster.nodes:
+        eventually(partial(is_refused, cluster.client(id, retries=0).collection("docs")))
 
 
 def assert_a_backup_saves(cluster, server_db, rows):
@@ -70,12 +80,28 @@ def test_with_kafka_down_writes_fail_and_reads_go_on(broker, cluster):
     assert_every_node_reads(cluster, 2 * ROWS)
 
 
-def test_a_first_start_waits_for_kafka(broker, run_cluster):
-    broker.wipe()
-    broker.launch()
-    with run_cluster(broker) as cluster:
-        assert "waiting for Kafka" in cluster["a"].log
+@pytest.mark.usefixtures("kafka")
+def test_a_first_start_waits_for_kafka(tmp_path, bin_dir):
+    def start_before_kafka(*nodes):
+        for node in nodes:
+            node.launch()
+        eventually(lambda: all("waiting for Kafka" in node.log for node in nodes))
+        broker.start()
+        for node in nodes:
+            node.wait()
+
+    with ExitStack() as stack:
+        broker = stack.push(Broker(tmp_path / "broker"))
+        cluster = stack.push(Cluster(tmp_path, broker.address, bin_dir))
+        start_before_kafka(*map(cluster.make, NODE_IDS))
         assert_reads(fill(cluster))
+        # This one has the cluster's map, but has yet to enter itself.
+        cluster.add("d").stop()
+        broker.stop()
+        start_before_kafka(stack.push(Node(cluster["d"].data_dir, bin_dir, cluster.flags_of("e"))))
+        eventually(lambda: "e" in [node.id for node in cluster.status().nodes if node.up])
+        cluster.stop()
+    shutil.rmtree(tmp_path)  # A node reserves disk.
 
 
 def test_without_a_shard_only_a_partial_search_answers(cluster):
@@ -87,9 +113,9 @@ def test_without_a_shard_only_a_partial_search_answers(cluster):
     for call in (docs.count, lambda: docs.search(VECTORS[0]), lambda: docs.delete(all=True)):
         with pytest.raises(UnavailableError, match=f"shard {lost.shard}"):
             call()
-    partial = docs.search(VECTORS[0], ROWS, allow_partial=True)
-    assert partial.missing_shards == [lost.shard]
-    assert len(partial.ids) == ROWS - lost.replicas[0].point_count
+    rest = docs.search(VECTORS[0], ROWS, allow_partial=True)
+    assert rest.missing_shards == [lost.shard]
+    assert len(rest.ids) == ROWS - lost.replicas[0].point_count
     cluster["c"].start()
     cluster.settle()
     assert_every_node_reads(cluster)
@@ -114,7 +140,9 @@ def test_the_log_is_trimmed_behind_the_slowest_replica(cluster, shared_broker):
     cluster.client([shard.replicas[1].node]).drop_collection("clock")
 
     slow.start()
-    eventually(lambda: log_start(shard.topic) == position + ROWS - 1)
+    end = cluster.settle().shards[0].replicas[0].position
+    assert end >= position + ROWS  # A write that is sent again takes another record.
+    eventually(lambda: log_start(shard.topic) == end - 1)
     other.wipe()
     other.start()
     assert_replicas_agree(cluster)

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/engine/footprint.h"
 #include "tests/support/engine/must.h"
 
 namespace sixhop::test {
@@ -10,6 +11,7 @@ namespace {
 using namespace cluster;  // NOLINT(google-build-using-namespace)
 
 constexpr auto kRefused = absl::StatusCode::kFailedPrecondition;
+constexpr uint64_t kPoints = 1'000;
 using Counts = std::map<std::string, int>;
 
 class Placing : public testing::Test, public Peers {
@@ -19,8 +21,11 @@ class Placing : public testing::Test, public Peers {
   }
 
   std::shared_ptr<const NodeReport> Report(const std::string& node) const override {
-    NodeReport report = {.up = !down_.contains(node)};
-    report.replicas[{1, 0}] = {ReplicaState::kFollowing, node == furthest_ ? 9U : 1U};
+    NodeReport report = {.up = !down_.contains(node), .spare_bytes = spare_bytes_};
+    for (const uint32_t shard : {0, 1}) {
+      report.replicas[{1, shard}] = {ReplicaState::kFollowing, node == furthest_ ? 9U : 1U,
+                                     kPoints};
+    }
     return std::make_shared<NodeReport>(report);
   }
   absl::Status Copy(const std::string& /*node*/, ShardKey /*key*/,
@@ -48,6 +53,7 @@ class Placing : public testing::Test, public Peers {
   ClusterMap map_;
   std::set<std::string> down_;
   std::string furthest_;
+  int64_t spare_bytes_ = 0;
 };
 
 TEST_F(Placing, SpreadsEachCollectionAndThenTheWhole) {
@@ -85,6 +91,28 @@ TEST_F(Placing, FewerReplicasKeepTheFurthestThatIsUp) {
   Must(SetReplicas(map_, *this, 1, 2));
   down_ = {"a", "b", "c"};
   EXPECT_TRUE(Fails(SetReplicas(map_, *this, 1, 1), kRefused, {"whole"}));
+}
+
+TEST_F(Placing, NewOptionsMustFitAllOfANodesReplicasTogether) {
+  const CollectionConfig config = {"c", 64, Metric::kL2};
+  Must(AddCollection(map_, *this, 1, config, {2, 2}));
+  ASSERT_EQ(Held(), (Counts{{"a", 2}, {"b", 1}, {"c", 1}}));
+  const auto set = [&](const CollectionOptions& options) -> absl::Status {
+    ClusterMap map = map_;
+    SIXHOP_RETURN_IF_ERROR(SetOptions(map, *this, 1, options));
+    EXPECT_EQ(map.collections[1].config.options, options);
+    return absl::OkStatus();
+  };
+  const CollectionOptions larger = {.lsh = true};
+  spare_bytes_ = static_cast<int64_t>(2 * kPoints * AddedBytesPerVector(config, larger));
+  Must(set(larger));
+  --spare_bytes_;
+  EXPECT_TRUE(Fails(set(larger), absl::StatusCode::kResourceExhausted, {"node \"a\""}));
+  down_ = {"a"};
+  Must(set(larger));
+  spare_bytes_ = -1;
+  Must(set({.memory = Memory::kCompact}));
+  EXPECT_TRUE(Fails(set({.m = 0}), kInvalid));
 }
 
 TEST_F(Placing, AMoveKeepsTheOldReplicaUntilItEnds) {

@@ -1,7 +1,4 @@
 // The Log while its broker stops, changes or refuses it.
-#include <thread>
-
-#include "core/base/thread_pool.h"
 #include "tests/storage/kafka/fixture.h"
 
 namespace sixhop::test {
@@ -60,9 +57,10 @@ TEST_F(FaultTest, WithKafkaDownCallsFailAndThenWorkAgain) {
 TEST_F(FaultTest, ACancelledAppendLetsGoOfTheCallersBytes) {
   TellBroker("pause");
   auto bytes = std::make_unique<std::string>(16 << 20, 'x');  // More than a socket holds.
-  const Clock::time_point end = Clock::now() + 100ms;
+  // The first check comes before the record is handed over.
+  int checks = 0;
   const Cancellation soon(
-      [&] { return Clock::now() < end ? absl::OkStatus() : absl::CancelledError(); });
+      [&] { return ++checks == 1 ? absl::OkStatus() : absl::CancelledError(); });
   EXPECT_TRUE(Fails(Append(kFirst, *bytes, soon), kCancelled));
   EXPECT_TRUE(Fails(log_->Ends("t", 1, 50ms), kUnavailable));
   bytes->assign(bytes->size(), 'y');
@@ -109,8 +107,9 @@ TEST_F(FaultTest, RecordsThatArriveForAClosedCursorAreLetGo) {
     Must(Append(partition, "a"));
     Read(*Must(log_->Follow(partition, 0)), 0, 1);
     Must(Append(partition, "b"));  // It ends the fetch that the cursor has left.
-    Must(log_->DeleteTopic(partition.topic));
   }
+  // Only now, because a deletion gets the consumer replaced, which would end one of those cursors.
+  for (int i = 0; i < kTopics; ++i) Must(log_->DeleteTopic("brief" + std::to_string(i)));
   // The consumer is replaced once it has learned of the deletions.
   EXPECT_TRUE(Fails(EndOf(*cursor_), kUnavailable));
   cursor_.reset();

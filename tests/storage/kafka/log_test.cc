@@ -56,6 +56,7 @@ TEST_F(LogTest, RecordsComeBackInOrder) {
   EXPECT_THAT(offsets, ElementsAre(0, 0, 1));
   EXPECT_THAT(Ends("t", 2), ElementsAre(2, 1));
   EXPECT_THAT(Ends("t", 1), ElementsAre(2));
+  EXPECT_EQ(Must(log_->End(kSecond, kPatience)), 1);
 
   const auto first = Must(log_->Follow(kFirst, 1));
   const auto second = Must(log_->Follow(kSecond, 0));
