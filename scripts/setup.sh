@@ -2,6 +2,9 @@
 # What the commands of ./dev share. They run from the project's root.
 set -euo pipefail
 
+# The Python that the tests, the benchmarks and the examples run on.
+project_python() { "python$(<.python-version)" "$@"; }
+
 # as_root COMMAND...
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
@@ -47,10 +50,9 @@ need_unpacked() {
 # need_python NAME REQUIREMENTS: makes the environment build/venv/NAME and puts it first on PATH.
 need_python() {
   local venv=$PWD/build/venv/$1
-  need_packages python3-venv ca-certificates
   if ! cmp -s "$2" "$venv/requirements.txt"; then
     echo "Installing $2 into build/venv/$1" >&2
-    /usr/bin/python3 -m venv "$venv"
+    project_python -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
     cp "$2" "$venv/requirements.txt"
   fi
@@ -89,12 +91,11 @@ need_tools() {
 need_kafka() {
   local kafka=$PWD/build/kafka
   ! cmp -s tests/cluster/pom.xml "$kafka/pom.xml" || return 0
-  need_packages openjdk-17-jre-headless maven python3 || return
   echo "Installing Kafka into build/kafka" >&2
   rm -rf "$kafka"
   mvn --quiet --batch-mode --file tests/cluster/pom.xml dependency:copy-dependencies \
     -DoutputDirectory="$kafka" >&2 &&
-    /usr/bin/python3 -m tests.cluster.broker --archive-classes &&
+    project_python -m tests.cluster.broker --archive-classes &&
     cp tests/cluster/pom.xml "$kafka/pom.xml"
 }
 
