@@ -17,7 +17,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	pb "sixhop/v1"
 )
@@ -67,7 +66,7 @@ func run(address string) error {
 		return searches.Search(ctx, &pb.SearchRequest{
 			Collection: name,
 			Query:      &pb.SearchRequest_Vector{Vector: query},
-			Options:    &pb.SearchOptions{K: proto.Uint32(2), Filter: `{"year": {"$gte": 1965}}`},
+			Options:    &pb.SearchOptions{K: new(uint32(2)), Filter: `{"year": {"$gte": 1965}}`},
 		})
 	}
 	reply, err := search(vector(0, 0))

@@ -1,14 +1,13 @@
 // Creates a collection, fills it, searches it with a filter and handles an error.
 //
 //   npm ci && node main.js [HOST:PORT]
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import grpc from "@grpc/grpc-js";
 import protoLoader from "@grpc/proto-loader";
 
 const definition = await protoLoader.load(
   ["sixhop/v1/collection.proto", "sixhop/v1/point.proto", "sixhop/v1/search.proto"],
-  { includeDirs: [fileURLToPath(new URL("../../../proto", import.meta.url))], defaults: true },
+  { includeDirs: [`${import.meta.dirname}/../../../proto`], defaults: true },
 );
 const api = grpc.loadPackageDefinition(definition).sixhop.v1;
 
