@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -48,8 +49,8 @@ EXAMPLES = {
     "node": Example(("node", "npm"), "npm ci --ignore-scripts", 'node main.js "$1"'),
     "rust": Example(("cargo",), "cargo build", 'cargo run --quiet -- "$1"'),
     "python": Example(
-        ("python3",),
-        "python3 -m venv venv && "
+        (),
+        f"{shlex.quote(sys.executable)} -m venv venv && "
         "venv/bin/pip install --no-compile ../../python -r requirements.txt",
         'venv/bin/python semantic_search.py --address "$1" -k 1'
         ' "my bike has a flat tyre" "I cannot fall asleep"',
@@ -65,12 +66,20 @@ def copy_sources() -> None:
         shutil.copytree(ROOT / folder, WORK_DIR / folder, ignore=built, dirs_exist_ok=True)
 
 
+def environment() -> dict[str, str]:
+    variables = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
+    # httpcore2 2.19 overflows on a timeout of over 24 days, and no example may take that long.
+    if timeout := variables.get("HF_HUB_ETAG_TIMEOUT"):
+        variables["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), TIMEOUT_SECONDS))
+    return variables
+
+
 def problem_with(name: str, example: Example, address: str) -> str | None:
     for command in (example.build, example.run):
         done = subprocess.run(
             ["sh", "-c", command, "sh", address],
             cwd=WORK_DIR / "client/examples" / name,
-            env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"},
+            env=environment(),
             capture_output=True,
             text=True,
             timeout=TIMEOUT_SECONDS,
@@ -78,10 +87,8 @@ def problem_with(name: str, example: Example, address: str) -> str | None:
         )
         if done.returncode:
             return f"`{command}` exited with status {done.returncode}:\n{done.stdout}{done.stderr}"
-    # Debian's Maven writes colour resets even into a pipe.
-    output = done.stdout.replace("\x1b[0m", "")
-    print(output, end="")
-    return None if re.fullmatch(example.output, output) else f"expected:\n{example.output}"
+    print(done.stdout, end="")
+    return None if re.fullmatch(example.output, done.stdout) else f"expected:\n{example.output}"
 
 
 def main() -> int:
