@@ -74,7 +74,7 @@ class Broker(Process):
         protocols: Sequence[str] = (),
         settings: Mapping[str, object] = {},
         port: int | None = None,
-        joins: "Broker | None" = None,
+        joins: Broker | None = None,
     ) -> None:
         super().__init__("Kafka")
         folder.mkdir(exist_ok=True)
