@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(sixhop VERSION 0.1.0 DESCRIPTION "Vector database server" LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Sixhop needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX, and delete ${CMAKE_BINARY_DIR}.")
+endif()
 
 option(SIXHOP_BENCHMARKS "Add the benchmark programs, which are built on request" ON)
 

@@ -1,11 +1,25 @@
 # Any Debian 12 image will do.
 ARG BASE=debian:12-slim
+ARG MICROMAMBA=mambaorg/micromamba:2
+
+# Debian 12's GCC and CMake are too old. Each gets a folder, or GCC would link CMake's libraries.
+FROM $MICROMAMBA AS toolchain
+USER root
+RUN micromamba create --quiet --yes --prefix /opt/gcc --channel conda-forge gxx_impl_linux-64=16 \
+ && micromamba create --quiet --yes --prefix /opt/cmake --channel conda-forge cmake=4.4
 
 FROM $BASE AS build
 WORKDIR /src
-# The compiler and the libraries come first, so that their layer outlasts a change of the source.
+COPY --from=toolchain /opt/gcc /opt/gcc
+COPY --from=toolchain /opt/cmake /opt/cmake
+# This GCC must be told to use Debian's C library and headers in place of its own.
+ARG DEBIAN="--sysroot=/ -B/usr/lib/x86_64-linux-gnu -idirafter /usr/include/x86_64-linux-gnu"
+ENV PATH=$PATH:/opt/cmake/bin \
+    CC="/opt/gcc/bin/x86_64-conda-linux-gnu-gcc $DEBIAN" \
+    CXX="/opt/gcc/bin/x86_64-conda-linux-gnu-g++ $DEBIAN"
+# The libraries come before the source, so that their layer outlasts a change of it.
 COPY scripts/setup.sh scripts/packages.txt scripts/
-RUN bash -c 'source scripts/setup.sh && need_packages $(<scripts/packages.txt)'
+RUN bash -c 'source scripts/setup.sh && need_packages binutils libc6-dev $(<scripts/packages.txt)'
 COPY . .
 RUN cmake --preset release -DBUILD_TESTING=OFF -DSIXHOP_BENCHMARKS=OFF && scripts/package
 

@@ -14,7 +14,7 @@ install(DIRECTORY client/cpp DESTINATION ${include_root}/client COMPONENT client
 
 set_target_properties(sixhop_client PROPERTIES EXPORT_NAME client)
 set_target_properties(sixhop_proto PROPERTIES EXPORT_NAME proto)
-target_compile_features(sixhop_client INTERFACE cxx_std_20)
+target_compile_features(sixhop_client INTERFACE cxx_std_23)
 install(TARGETS sixhop_client sixhop_proto EXPORT sixhop-targets
         ARCHIVE COMPONENT client INCLUDES DESTINATION ${include_root})
 

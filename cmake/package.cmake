@@ -7,6 +7,15 @@ install(FILES ${debian}/sixhop.toml DESTINATION /etc/sixhop ${in_package})
 install(FILES LICENSE DESTINATION share/doc/sixhop RENAME copyright ${in_package})
 install(DIRECTORY docs/ DESTINATION share/doc/sixhop ${in_package} FILES_MATCHING PATTERN *.md)
 
+# Debian 12's C++ runtime is older than the compiler's, so the package brings that along.
+set_target_properties(sixhop-server sixhop PROPERTIES INSTALL_RPATH $ORIGIN/../lib/sixhop)
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE link
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${link} file)
+  install(FILES ${file} DESTINATION lib/sixhop RENAME ${library} ${in_package})
+endforeach()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_COMPONENTS_ALL programs service)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)

@@ -79,8 +79,7 @@ need_conda() {
     cp "$2" "$1/"
 }
 
-# need_tools: puts the linters and grpcurl on PATH. They come from conda-forge, because Debian lacks
-# buf and grpcurl, and its clang-tidy spends minutes on system headers.
+# need_tools: puts buf and grpcurl on PATH. They come from conda-forge, because Debian lacks them.
 need_tools() {
   need_conda "$PWD/build/tools" scripts/tools.txt || return
   PATH=$PATH:$PWD/build/tools/bin
@@ -98,6 +97,9 @@ need_kafka() {
     project_python -m tests.cluster.broker --archive-classes &&
     cp tests/cluster/pom.xml "$kafka/pom.xml"
 }
+
+# The flag that makes Clang use GCC's standard library, and not Debian's older one.
+use_gcc_library() { echo "--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")"; }
 
 # sources PATTERN...: the project's files that match, separated by NULs.
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }

@@ -4,7 +4,8 @@ set(health ${CMAKE_CURRENT_BINARY_DIR}/grpc/health/v1/health)
 add_custom_command(
   OUTPUT ${health}.pb.cc ${health}.pb.h ${health}.grpc.pb.cc ${health}.grpc.pb.h
   COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out=. --grpc_out=.
-          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} grpc/health/v1/health.proto)
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} grpc/health/v1/health.proto
+  CODEGEN)
 add_library(sixhop_health_proto ${health}.pb.cc ${health}.grpc.pb.cc)
 target_include_directories(sixhop_health_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(sixhop_health_proto PRIVATE -w -O0)

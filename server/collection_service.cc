@@ -18,8 +18,8 @@ absl::Status Create(const CallContext& call, const v1::CreateRequest& request,
   return Answer(call.engine.Create(config), response);
 }
 
-absl::Status Get(const CallContext& call, const v1::CollectionServiceGetRequest& request,
-                 v1::CollectionServiceGetResponse& response) {
+absl::Status GetCollection(const CallContext& call, const v1::CollectionServiceGetRequest& request,
+                           v1::CollectionServiceGetResponse& response) {
   SIXHOP_ASSIGN_OR_RETURN(const Collection collection, call.Find(request.name()));
   return Answer(call.engine.Describe(collection.name()), response);
 }
@@ -77,7 +77,7 @@ Service CollectionService() {
           Growing(WithoutLoad(
               Unary("Create", Lane::kCatalog, kAdmin, &v1::CreateRequest::name, Create))),
           WithoutLoad(Unary("Get", Lane::kRead, Access::kRead,
-                            &v1::CollectionServiceGetRequest::name, Get)),
+                            &v1::CollectionServiceGetRequest::name, GetCollection)),
           Unary("List", Lane::kRead, Access::kRead, Scope::kAnyKey, List),
           WithoutLoad(Unary("Update", Lane::kCatalog, kAdmin, &v1::UpdateRequest::name, Update)),
           Growing(Unary("Rebuild", Lane::kWrite, kAdmin, &v1::RebuildRequest::name, Rebuild)),

@@ -104,7 +104,7 @@ absl::Status ReadEnvironment(const std::vector<std::string>& environment, Values
   });
   for (const std::string& entry : environment) {
     const std::string name = entry.substr(0, entry.find('='));
-    if (!name.starts_with(kVariablePrefix) || std::ranges::count(kClientVariables, name) > 0 ||
+    if (!name.starts_with(kVariablePrefix) || std::ranges::contains(kClientVariables, name) ||
         (in_kubernetes && IsServiceLink(name))) {
       continue;
     }

@@ -73,7 +73,7 @@ class Health::Implementation final : public grpc::health::v1::Health::Service {
 
  private:
   Response Report(const std::string& service) {
-    const bool known = service.empty() || std::ranges::count(services_, service) > 0;
+    const bool known = service.empty() || std::ranges::contains(services_, service);
     const std::lock_guard lock(mutex_);
     Response response;
     response.set_status(stopped_ ? Response::NOT_SERVING : Response::SERVING);

@@ -33,7 +33,7 @@ absl::StatusOr<std::string> ReadText(const std::filesystem::path& path) {
   std::string text(std::istreambuf_iterator<char>(file), {});
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     return absl::InvalidArgumentError("it is UTF-16 or binary; save it as UTF-8");
   }
   return text;
@@ -79,7 +79,7 @@ absl::Status KeyFiles::Load(File& file) {
   if (!parsed.ok()) return Annotate(parsed.status(), origin);
   // Deleting such a key's line would not revoke it, but leave it an admin.
   const auto check_apart = [&](const std::string& secret, const std::string& source) {
-    if (std::ranges::find(*parsed, secret, &Key::secret) == parsed->end()) return absl::OkStatus();
+    if (!std::ranges::contains(*parsed, secret, &Key::secret)) return absl::OkStatus();
     return absl::InvalidArgumentError(origin + " shares a key with " + source +
                                       "; keep each key in one place");
   };

@@ -46,7 +46,7 @@ absl::StatusOr<Key> ParseKey(absl::string_view line) {
     }
     key.grant.collections.push_back(words[i]);
   }
-  if (std::ranges::count(key.grant.collections, "*") > 0) key.grant.collections.clear();
+  if (std::ranges::contains(key.grant.collections, "*")) key.grant.collections.clear();
   return key;
 }
 

@@ -24,16 +24,14 @@ char CacheCode(Cache cache) {
 template <class Number>
 std::string BigEndian(Number number) {
   std::string out;
-  AppendNumber(out, number);
-  std::ranges::reverse(out);
+  AppendNumber(out, std::byteswap(number));
   return out;
 }
 
 template <class Number>
 absl::StatusOr<Number> FromBigEndian(const char* what, std::string_view bytes) {
-  const std::string little_endian(bytes.rbegin(), bytes.rend());
-  ByteReader reader(little_endian);
-  const auto number = reader.Read<Number>();
+  ByteReader reader(bytes);
+  const auto number = std::byteswap(reader.Read<Number>());
   return reader.Finish(what, number);
 }
 

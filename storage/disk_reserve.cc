@@ -10,11 +10,11 @@
 #include "absl/strings/str_cat.h"
 #include "storage/data_folder.h"
 #include "storage/database.h"
+#include "storage/tuning.h"
 
 namespace sixhop::storage {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20;
 // For the manifest and the tables' indexes.
 constexpr uint64_t kOpeningOverheadBytes = 2 * kMiB;
 // The reserve grows by steps, and the log is measured once a step, so that most writes do neither.

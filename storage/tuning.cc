@@ -8,9 +8,6 @@
 namespace sixhop::storage {
 namespace {
 
-constexpr size_t kKiB = 1024;
-constexpr size_t kMiB = 1024 * kKiB;
-
 constexpr size_t kBlockCacheBytes = 128 * kMiB;
 // One takes writes while the others are flushed. With the sizes below they hold at most 312 MiB.
 constexpr int kMemtablesPerFamily = 3;

@@ -11,6 +11,9 @@ struct DBOptions;
 
 namespace sixhop::storage {
 
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
 rocksdb::DBOptions TunedDatabase();
 // In the order of Family.
 std::vector<rocksdb::ColumnFamilyDescriptor> TunedFamilies();

@@ -53,7 +53,7 @@ KernelSeconds TimeKernels(const Matrix& sample, size_t rows, uint32_t sketch_bit
       SecondsEach(sample.rows(), [&] { OrExit(sketcher.Dense(sample.values, sample.dimension)); });
 
   std::vector<Slot> ordered(rows);
-  std::iota(ordered.begin(), ordered.end(), 0);
+  std::ranges::iota(ordered, 0);
   std::vector<Slot> scattered = ordered;
   std::ranges::shuffle(scattered, std::minstd_rand());
   Scorer scorer;

@@ -19,13 +19,13 @@ using formats::Cat;
 
 constexpr size_t kPieceBytes = size_t{1} << 20;
 
-struct Arguments {
+struct AdminArguments {
   std::string name;
   std::string path;
   client::RestoreOptions layout;
 };
 
-absl::Status Backup(const Context& context, const Arguments& arguments) {
+absl::Status Backup(const Context& context, const AdminArguments& arguments) {
   const bool piped = arguments.path == "-" || arguments.path == "/dev/stdout";
   if (piped && isatty(STDOUT_FILENO) != 0) {
     return absl::InvalidArgumentError("a backup is not text; name a file, or redirect the output");
@@ -56,7 +56,8 @@ absl::Status Backup(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<client::CollectionInfo> Send(const Context& context, const Arguments& arguments) {
+absl::StatusOr<client::CollectionInfo> Send(const Context& context,
+                                            const AdminArguments& arguments) {
   const auto in_file = [&](const absl::Status& status) {
     const std::string file =
         arguments.path == "-" ? "standard input" : formats::ShowPath(arguments.path);
@@ -78,7 +79,7 @@ absl::StatusOr<client::CollectionInfo> Send(const Context& context, const Argume
   return client::Restore(context.client, arguments.name, read, arguments.layout);
 }
 
-absl::Status Restore(const Context& context, const Arguments& arguments) {
+absl::Status Restore(const Context& context, const AdminArguments& arguments) {
   ASSIGN_OR_RETURN(const client::CollectionInfo info, Send(context, arguments));
   context.output.Result(
       {TextField("name", info.name), CountField("point_count", info.point_count),
@@ -87,7 +88,7 @@ absl::Status Restore(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Verify(const Context& context, const Arguments& arguments) {
+absl::Status Verify(const Context& context, const AdminArguments& arguments) {
   ASSIGN_OR_RETURN(const client::Verification result,
                    client::Verify(context.client, arguments.name));
   std::string sentence = Cat("Checked ", Counted(result.point_count, "point"), ", the links of ",
@@ -119,7 +120,7 @@ absl::Status Info(const Context& context) {
 }  // namespace
 
 Command BackupCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AdminArguments>();
   return {
       .name = "backup",
       .summary = "Save a collection and its graph to a file, while it goes on serving",
@@ -132,7 +133,7 @@ Command BackupCommand() {
 }
 
 Command RestoreCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AdminArguments>();
   return {
       .name = "restore",
       .summary = "Make a new collection from a backup",
@@ -150,7 +151,7 @@ Command RestoreCommand() {
 }
 
 Command VerifyCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AdminArguments>();
   return {
       .name = "verify",
       .summary = "Check a collection's stored rows, graph and field indexes",

@@ -9,12 +9,12 @@
 namespace sixhop::cli {
 namespace {
 
-struct Arguments {
+struct AliasArguments {
   std::vector<std::string> pairs;  // An alias, its collection, the next alias, and so on.
   std::vector<std::string> removed;
 };
 
-absl::Status Change(const Context& context, const Arguments& arguments) {
+absl::Status Change(const Context& context, const AliasArguments& arguments) {
   std::vector<client::AliasChange> changes;
   changes.reserve(arguments.removed.size() + arguments.pairs.size() / 2);
   for (const std::string& alias : arguments.removed) changes.push_back({alias, ""});
@@ -31,7 +31,7 @@ absl::Status Change(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status List(const Context& context) {
+absl::Status ListAliases(const Context& context) {
   ASSIGN_OR_RETURN(const auto collections, context.client.ListCollections());
   std::map<std::string, std::string> targets;
   for (const client::CollectionInfo& info : collections) {
@@ -51,7 +51,7 @@ absl::Status List(const Context& context) {
 }  // namespace
 
 Command AliasCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AliasArguments>();
   return {
       .name = "alias",
       .summary = "Give collections second names that can be switched atomically",
@@ -71,7 +71,7 @@ Command AliasCommand() {
                {{"ALIAS", "", &arguments->removed, "The aliases", true}},
                {"sixhop alias remove staging"},
                Runs(Change, arguments)},
-              {"list", "List the aliases", {}, {"sixhop alias list"}, List},
+              {"list", "List the aliases", {}, {"sixhop alias list"}, ListAliases},
           },
   };
 }

@@ -17,7 +17,7 @@ using client::ShardMove;
 using client::ShardStatus;
 using formats::Cat;
 
-struct Arguments {
+struct ClusterArguments {
   std::string node;
   std::string collection;
   std::optional<uint32_t> shard;
@@ -128,7 +128,7 @@ absl::Status Status(const Context& context) {
 }
 
 // `outcome` is a sentence that holds once the moves have ended.
-absl::Status Follow(const Context& context, const Arguments& arguments,
+absl::Status Follow(const Context& context, const ClusterArguments& arguments,
                     const std::vector<ShardMove>& moves, const std::string& outcome) {
   const std::string replicas = Counted(moves.size(), "replica");
   const bool ended = !arguments.no_wait || moves.empty();
@@ -152,12 +152,12 @@ absl::Status Follow(const Context& context, const Arguments& arguments,
   return absl::OkStatus();
 }
 
-absl::Status Add(const Context& context, const Arguments& arguments) {
+absl::Status Add(const Context& context, const ClusterArguments& arguments) {
   ASSIGN_OR_RETURN(const auto moves, client::AddNode(context.client, arguments.node));
   return Follow(context, arguments, moves, Cat("Node ", arguments.node, " has its share."));
 }
 
-absl::Status Move(const Context& context, const Arguments& arguments) {
+absl::Status Move(const Context& context, const ClusterArguments& arguments) {
   const ShardMove move{arguments.collection, *arguments.shard, arguments.from_node, arguments.node};
   ASSIGN_OR_RETURN(const auto moves, client::MoveShard(context.client, move));
   return Follow(
@@ -165,7 +165,7 @@ absl::Status Move(const Context& context, const Arguments& arguments) {
       Cat("Node ", move.to_node, " holds shard ", move.shard, " of ", move.collection, "."));
 }
 
-absl::Status Retire(const Context& context, const Arguments& arguments) {
+absl::Status Retire(const Context& context, const ClusterArguments& arguments) {
   if (!arguments.yes) {
     RETURN_IF_ERROR(Confirm(Cat("Retire ", arguments.node, ", and move its replicas away?")));
   }
@@ -176,7 +176,7 @@ absl::Status Retire(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command ClusterCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ClusterArguments>();
   const Parameter node = {"NODE", "", &arguments->node, "The node's --node-id", true};
   const Parameter no_wait = {"--no-wait", "", &arguments->no_wait,
                              "Return once the moves have begun"};

@@ -15,7 +15,7 @@ using client::CollectionInfo;
 using client::CollectionState;
 using formats::Cat;
 
-struct Arguments {
+struct CollectionArguments {
   std::string name;
   std::optional<uint32_t> dimension;
   std::string metric;
@@ -71,7 +71,7 @@ Record Summary(const CollectionInfo& info) {
           TextsField("aliases", info.aliases)};
 }
 
-absl::Status Create(const Context& context, const Arguments& arguments) {
+absl::Status Create(const Context& context, const CollectionArguments& arguments) {
   ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.flags.Options());
   ASSIGN_OR_RETURN(const CollectionInfo info,
                    context.client.CreateCollection(arguments.name, *arguments.dimension,
@@ -93,13 +93,13 @@ absl::Status List(const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status Describe(const Context& context, const Arguments& arguments) {
+absl::Status Describe(const Context& context, const CollectionArguments& arguments) {
   ASSIGN_OR_RETURN(const CollectionInfo info, context.client.DescribeCollection(arguments.name));
   context.output.Details(Description(info));
   return absl::OkStatus();
 }
 
-absl::Status Update(const Context& context, const Arguments& arguments) {
+absl::Status Update(const Context& context, const CollectionArguments& arguments) {
   ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.flags.Options());
   if (options == client::CollectionOptions{}) {
     return formats::Invalid("give an option to change (see `sixhop collection update --help`)");
@@ -110,13 +110,13 @@ absl::Status Update(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Wait(const Context& context, const Arguments& arguments) {
+absl::Status Wait(const Context& context, const CollectionArguments& arguments) {
   ASSIGN_OR_RETURN(const CollectionInfo info, WaitIndexed(context, arguments.name));
   context.output.Result(Description(info), Cat(info.name, " is indexed."));
   return absl::OkStatus();
 }
 
-absl::Status Rebuild(const Context& context, const Arguments& arguments) {
+absl::Status Rebuild(const Context& context, const CollectionArguments& arguments) {
   RETURN_IF_ERROR(context.client.RebuildCollection(arguments.name));
   if (arguments.wait) return Wait(context, arguments);
   ASSIGN_OR_RETURN(const CollectionInfo info, context.client.DescribeCollection(arguments.name));
@@ -124,7 +124,7 @@ absl::Status Rebuild(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Drop(const Context& context, const Arguments& arguments) {
+absl::Status Drop(const Context& context, const CollectionArguments& arguments) {
   if (!arguments.yes) {
     ASSIGN_OR_RETURN(const CollectionInfo info, context.client.DescribeCollection(arguments.name));
     RETURN_IF_ERROR(Confirm(
@@ -139,7 +139,7 @@ absl::Status Drop(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command CollectionCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CollectionArguments>();
   const Parameter name = NameParameter(arguments->name);
   return {
       .name = "collection",

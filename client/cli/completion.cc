@@ -60,7 +60,7 @@ std::vector<std::string> Complete(const Command& root, std::span<const std::stri
     const auto next = std::ranges::find(command->subcommands, word, &Command::name);
     if (next != command->subcommands.end()) command = &*next;
     for (const Parameter& parameter : ParametersOf(*command, root)) {
-      if (word.starts_with('-') && std::ranges::count(Names(parameter), word) > 0 &&
+      if (word.starts_with('-') && std::ranges::contains(Names(parameter), word) &&
           !std::holds_alternative<bool*>(parameter.target)) {
         values = parameter.choices;
       }

@@ -10,7 +10,7 @@
 namespace sixhop::cli {
 namespace {
 
-struct Arguments {
+struct DuplicatesArguments {
   std::string name;
   std::optional<float> max_distance;
   client::DuplicateOptions options;
@@ -19,7 +19,7 @@ struct Arguments {
   bool two_sided() const { return !options.other_collection.empty(); }
 };
 
-std::vector<std::string> CsvColumns(const Arguments& arguments) {
+std::vector<std::string> CsvColumns(const DuplicatesArguments& arguments) {
   if (!arguments.options.groups) return {"first_id", "second_id", "distance"};
   if (arguments.two_sided()) return {"group", "id", "other_id"};
   return {"group", "id"};
@@ -53,7 +53,7 @@ std::string Found(const client::JoinProgress& progress, bool groups) {
   return groups ? Counted(progress.group_count, "group") : Counted(progress.pair_count, "pair");
 }
 
-std::string Summary(const client::JoinProgress& totals, bool groups) {
+std::string JoinSummary(const client::JoinProgress& totals, bool groups) {
   std::string route = totals.route == "graph" ? "through the graph" : "by comparing all pairs";
   if (totals.route == "hash") {
     route = formats::Cat("by hashing, in ", Counted(totals.bands, "band"), " of ", totals.band_bits,
@@ -63,8 +63,8 @@ std::string Summary(const client::JoinProgress& totals, bool groups) {
                          Counted(totals.vector_count, "vector"), totals.seconds, route);
 }
 
-absl::StatusOr<client::JoinProgress> Stream(const Context& context, const Arguments& arguments,
-                                            RowsOut& out) {
+absl::StatusOr<client::JoinProgress> Stream(const Context& context,
+                                            const DuplicatesArguments& arguments, RowsOut& out) {
   const bool by_member = out.is_csv() || (out.is_listing() && !context.output.json());
   std::optional<ProgressLine> line(std::in_place);
   uint64_t group_number = 0;
@@ -96,13 +96,13 @@ absl::StatusOr<client::JoinProgress> Stream(const Context& context, const Argume
                                 arguments.options, on_batch);
 }
 
-absl::Status Duplicates(const Context& context, const Arguments& arguments) {
+absl::Status Duplicates(const Context& context, const DuplicatesArguments& arguments) {
   const bool groups = arguments.options.groups;
   ASSIGN_OR_RETURN(RowsOut out,
                    RowsOut::Open(context.output, arguments.rows, groups ? "groups" : "pairs"));
   RETURN_IF_ERROR(out.Begin(CsvColumns(arguments)));
   ASSIGN_OR_RETURN(const client::JoinProgress totals, Stream(context, arguments, out));
-  RETURN_IF_ERROR(out.Finish(Totals(totals), Summary(totals, groups)));
+  RETURN_IF_ERROR(out.Finish(Totals(totals), JoinSummary(totals, groups)));
   if (totals.folded_count > 0) {
     context.output.Note(formats::Cat(
         Counted(totals.folded_count, "point"),
@@ -115,7 +115,7 @@ absl::Status Duplicates(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command DuplicatesCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DuplicatesArguments>();
   client::DuplicateOptions& options = arguments->options;
   return {
       .name = "duplicates",

@@ -10,7 +10,7 @@
 namespace sixhop::cli {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   std::string name;
   std::string path;
   std::string filter;
@@ -42,7 +42,7 @@ absl::StatusOr<uint64_t> WritePoints(const Context& context, const client::Colle
   return written;
 }
 
-absl::Status Export(const Context& context, const Arguments& arguments) {
+absl::Status Export(const Context& context, const ExportArguments& arguments) {
   ASSIGN_OR_RETURN(const auto info, context.client.DescribeCollection(arguments.name));
   formats::WriteOptions options = arguments.write;
   options.dimension = info.dimension;
@@ -71,7 +71,7 @@ absl::Status Export(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command ExportCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ExportArguments>();
   return {
       .name = "export",
       .summary = "Write a collection's points, as of one moment, to a file that import reads",

@@ -18,7 +18,7 @@ using client::CollectionInfo;
 using formats::Cat;
 using formats::Invalid;
 
-struct Arguments {
+struct ImportArguments {
   std::string name;
   std::string path;
   std::string metric;
@@ -41,7 +41,7 @@ struct Destination {
   std::vector<std::string> notes;
 };
 
-absl::Status CheckAgrees(const Arguments& arguments, uint32_t dimension,
+absl::Status CheckAgrees(const ImportArguments& arguments, uint32_t dimension,
                          const CollectionInfo& info) {
   if (!arguments.metric.empty() && arguments.metric != MetricName(info.metric)) {
     return Invalid("--metric is ", arguments.metric, ", but the collection ", info.name,
@@ -54,7 +54,8 @@ absl::Status CheckAgrees(const Arguments& arguments, uint32_t dimension,
   return absl::OkStatus();
 }
 
-absl::StatusOr<formats::ReadOptions> ReadOptionsOf(const Arguments& arguments, uint32_t dimension) {
+absl::StatusOr<formats::ReadOptions> ReadOptionsOf(const ImportArguments& arguments,
+                                                   uint32_t dimension) {
   if (arguments.header && arguments.no_header) return Invalid("give --header or --no-header");
   formats::ReadOptions options = arguments.read;
   options.dimension = dimension;
@@ -64,7 +65,7 @@ absl::StatusOr<formats::ReadOptions> ReadOptionsOf(const Arguments& arguments, u
   return options;
 }
 
-absl::StatusOr<CollectionInfo> CreateFor(const Context& context, const Arguments& arguments,
+absl::StatusOr<CollectionInfo> CreateFor(const Context& context, const ImportArguments& arguments,
                                          const client::CollectionOptions& options,
                                          const formats::FileInfo& file) {
   const std::string& metric = arguments.metric.empty() ? file.metric : arguments.metric;
@@ -81,7 +82,7 @@ absl::StatusOr<CollectionInfo> CreateFor(const Context& context, const Arguments
 }
 
 // `info` is the collection's description, or NOT_FOUND.
-absl::StatusOr<Destination> FindOrCreate(const Context& context, const Arguments& arguments,
+absl::StatusOr<Destination> FindOrCreate(const Context& context, const ImportArguments& arguments,
                                          const formats::FileInfo& file,
                                          absl::StatusOr<CollectionInfo> info) {
   ASSIGN_OR_RETURN(const client::CollectionOptions options, arguments.collection_flags.Options());
@@ -125,7 +126,7 @@ absl::Status WithRowsIn(const absl::Status& status, uint64_t rows, bool in_doubt
                              Counted(rows, "row"), " went in", present, ".")};
 }
 
-absl::Status Import(const Context& context, const Arguments& arguments) {
+absl::Status Import(const Context& context, const ImportArguments& arguments) {
   if (arguments.dimension == 0U) return Invalid("--dimension is 0; use 1 or more");
   absl::StatusOr<CollectionInfo> existing = context.client.DescribeCollection(arguments.name);
   uint32_t dimension = arguments.dimension.value_or(0);
@@ -177,7 +178,7 @@ absl::Status Import(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command ImportCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ImportArguments>();
   formats::ReadOptions& read = arguments->read;
   return {
       .name = "import",

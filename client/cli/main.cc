@@ -61,7 +61,7 @@ int Main(std::span<const std::string> arguments) {
   const absl::StatusOr<const Command*> command = Parse(root, arguments);
   if (!command.ok()) {
     // Parsing may have stopped before it came to the flag.
-    Output(std::ranges::count(arguments, "--json") > 0).Error(command.status());
+    Output(std::ranges::contains(arguments, "--json")).Error(command.status());
     return kExitUsage;
   }
   if (*command == nullptr) return 0;

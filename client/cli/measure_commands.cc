@@ -12,7 +12,7 @@ namespace {
 
 using formats::Cat;
 
-struct Arguments {
+struct MeasureArguments {
   QueryArguments queries;
   std::vector<std::string> target_recalls;
   std::vector<std::string> efs;
@@ -36,7 +36,7 @@ absl::StatusOr<std::vector<Number>> ParseLists(const char* flag,
   return numbers;
 }
 
-absl::Status Recall(const Context& context, const Arguments& arguments) {
+absl::Status Recall(const Context& context, const MeasureArguments& arguments) {
   ASSIGN_OR_RETURN(const auto targets,
                    ParseLists("--target-recall", arguments.target_recalls, absl::SimpleAtof));
   ASSIGN_OR_RETURN(const auto efs, ParseLists("--ef", arguments.efs, absl::SimpleAtoi<uint32_t>));
@@ -62,7 +62,7 @@ absl::Status Recall(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Hardness(const Context& context, const Arguments& arguments) {
+absl::Status Hardness(const Context& context, const MeasureArguments& arguments) {
   const float recall = arguments.recall.value_or(client::kDefaultHardnessRecall);
   ASSIGN_OR_RETURN(const Queries queries,
                    LoadQueries(context, arguments.queries, /*one_request=*/false));
@@ -78,7 +78,7 @@ absl::Status Hardness(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Graph(const Context& context, const Arguments& arguments) {
+absl::Status Graph(const Context& context, const MeasureArguments& arguments) {
   ASSIGN_OR_RETURN(const client::GraphDescription graph,
                    client::DescribeGraph(context.client, arguments.queries.name,
                                          {.seed = arguments.queries.seed.value_or(0)}));
@@ -99,7 +99,7 @@ absl::Status Graph(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command RecallCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MeasureArguments>();
   return {
       .name = "recall",
       .summary = "Measure recall, latency and distance counts across search efforts",
@@ -115,7 +115,7 @@ Command RecallCommand() {
 }
 
 Command HardnessCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MeasureArguments>();
   return {
       .name = "hardness",
       .summary = "Measure each query's contrast, dimension, expansion and empirical hardness",
@@ -129,7 +129,7 @@ Command HardnessCommand() {
 }
 
 Command GraphCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MeasureArguments>();
   return {
       .name = "graph",
       .summary = "Measure each layer of a collection's graph, beside a random graph",

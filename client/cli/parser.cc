@@ -76,7 +76,7 @@ void StoreOrThrow(const Parameter& parameter, std::string text) {
                                formats::Quote(text) + "; use " + expected);
   };
   if (!parameter.choices.empty()) {
-    if (std::ranges::count(parameter.choices, absl::AsciiStrToLower(text)) == 0) {
+    if (!std::ranges::contains(parameter.choices, absl::AsciiStrToLower(text))) {
       refuse("one of " + absl::StrJoin(parameter.choices, ", "));
     }
     absl::AsciiStrToLower(&text);
@@ -141,7 +141,7 @@ void Build(CLI::App& app, const Command& command, const Command& root,
   for (const Command& subcommand : command.subcommands) {
     CLI::App& inner = *app.add_subcommand(subcommand.name, subcommand.summary)->group("Commands");
     // The options of every command would take a quarter of the program's start.
-    if (std::ranges::count(arguments, subcommand.name) > 0)
+    if (std::ranges::contains(arguments, subcommand.name))
       Build(inner, subcommand, root, arguments);
   }
 }

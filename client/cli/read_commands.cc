@@ -10,7 +10,7 @@
 namespace sixhop::cli {
 namespace {
 
-struct Arguments {
+struct ReadArguments {
   std::string name;
   std::vector<std::string> ids;
   std::string filter;
@@ -26,11 +26,11 @@ struct Arguments {
   client::SearchOptions search;
 };
 
-Parameter WithVectorsParameter(Arguments& arguments) {
+Parameter WithVectorsParameter(ReadArguments& arguments) {
   return {"--with-vectors", "", &arguments.with_vectors, "Print vectors too"};
 }
 
-Parameter NoPayloadParameter(Arguments& arguments) {
+Parameter NoPayloadParameter(ReadArguments& arguments) {
   return {"--no-payload", "", &arguments.no_payload, "Leave payloads out"};
 }
 
@@ -49,7 +49,7 @@ std::vector<Record> Records(const std::vector<Found>& found, bool with_vectors, 
   return records;
 }
 
-Record ToRecord(const client::Diagnostics& diagnostics) {
+Record DiagnosticsRecord(const client::Diagnostics& diagnostics) {
   return {TextField("plan", diagnostics.plan),
           CountField("distance_count", diagnostics.distance_count),
           CountField("sketch_distance_count", diagnostics.sketch_distance_count),
@@ -64,7 +64,7 @@ Record ToRecord(const client::Diagnostics& diagnostics) {
           OptionalFloatField("local_intrinsic_dimension", diagnostics.local_intrinsic_dimension)};
 }
 
-absl::Status Get(const Context& context, const Arguments& arguments) {
+absl::Status Get(const Context& context, const ReadArguments& arguments) {
   const client::ReadOptions options{!arguments.no_vectors, !arguments.no_payload};
   ASSIGN_OR_RETURN(const auto points, context.client.Get(arguments.name, arguments.ids, options));
   std::unordered_set<std::string_view> seen;
@@ -80,7 +80,7 @@ absl::Status Get(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Scroll(const Context& context, const Arguments& arguments) {
+absl::Status Scroll(const Context& context, const ReadArguments& arguments) {
   const client::ScrollOptions options{arguments.filter, arguments.after, arguments.limit,
                                       arguments.with_vectors, !arguments.no_payload};
   Listing listing(context.output, "points");
@@ -93,13 +93,13 @@ absl::Status Scroll(const Context& context, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status Count(const Context& context, const Arguments& arguments) {
+absl::Status Count(const Context& context, const ReadArguments& arguments) {
   ASSIGN_OR_RETURN(const uint64_t count, context.client.Count(arguments.name, arguments.filter));
   context.output.Result({CountField("count", count)}, std::to_string(count));
   return absl::OkStatus();
 }
 
-absl::Status Search(const Context& context, const Arguments& arguments) {
+absl::Status Search(const Context& context, const ReadArguments& arguments) {
   if (arguments.query_vector.has_value() == arguments.query_id.has_value()) {
     return formats::Invalid("give either --vector or --id");
   }
@@ -120,11 +120,12 @@ absl::Status Search(const Context& context, const Arguments& arguments) {
   listing.Add(Records(result.hits, options.with_vectors, options.with_payload));
   Record more = {BoolField("truncated", result.truncated),
                  CountsField("missing_shards", result.missing_shards)};
-  if (result.diagnostics) more.push_back({"diagnostics", ToJson(ToRecord(*result.diagnostics))});
+  if (result.diagnostics)
+    more.push_back({"diagnostics", ToJson(DiagnosticsRecord(*result.diagnostics))});
   listing.Finish(more);
   if (result.diagnostics && !context.output.json()) {
     Print("\n");
-    context.output.Details(ToRecord(*result.diagnostics));
+    context.output.Details(DiagnosticsRecord(*result.diagnostics));
   }
   if (result.truncated) context.output.Note("More points lie within --max-distance: raise -k.");
   if (!result.missing_shards.empty()) {
@@ -137,7 +138,7 @@ absl::Status Search(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command GetCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReadArguments>();
   return {
       .name = "get",
       .summary = "Read points by id",
@@ -151,7 +152,7 @@ Command GetCommand() {
 }
 
 Command ScrollCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReadArguments>();
   return {
       .name = "scroll",
       .summary = "List points in order of id",
@@ -168,7 +169,7 @@ Command ScrollCommand() {
 }
 
 Command CountCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReadArguments>();
   return {
       .name = "count",
       .summary = "Count points",
@@ -179,7 +180,7 @@ Command CountCommand() {
 }
 
 Command SearchCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReadArguments>();
   client::SearchOptions& search = arguments->search;
   return {
       .name = "search",

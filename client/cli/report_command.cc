@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kHardestQueries = 10;
 constexpr uint32_t kPictureNodes = 5'000;
 
-struct Arguments {
+struct ReportArguments {
   QueryArguments queries;
   std::string output = "report.html";
   std::optional<float> recall;
@@ -24,7 +24,7 @@ struct Arguments {
 // By empirical hardness, and where that is equal, by contrast.
 absl::Status FindHardest(const Context& context, Report& report) {
   std::vector<size_t> rows(report.hardness.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   std::ranges::sort(rows, {}, [&](size_t row) {
     const client::QueryHardness& query = report.hardness[row];
     return std::tuple(-query.empirical.share, query.relative_contrast, row);
@@ -60,7 +60,7 @@ absl::StatusOr<client::GraphDescription> DescribeWithRoute(const Context& contex
   return graph;
 }
 
-absl::Status WriteReport(const Context& context, const Arguments& arguments) {
+absl::Status WriteReport(const Context& context, const ReportArguments& arguments) {
   // Opened once now, so that a wrong path costs no measurement.
   if (std::error_code ignored; !std::filesystem::exists(arguments.output, ignored)) {
     RETURN_IF_ERROR(formats::Output::Open(arguments.output).status());
@@ -90,7 +90,7 @@ absl::Status WriteReport(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command ReportCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReportArguments>();
   return {
       .name = "report",
       .summary = "Write one HTML page on a collection's recall, hard queries and graph",

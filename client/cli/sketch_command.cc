@@ -14,7 +14,7 @@
 namespace sixhop::cli {
 namespace {
 
-struct Arguments {
+struct SketchArguments {
   std::string name;
   std::string filter;
   std::string vector;
@@ -28,8 +28,8 @@ struct Arguments {
 };
 
 absl::StatusOr<std::vector<std::string>> SketchArgument(const Context& context,
-                                                        const Arguments& arguments) {
-  if (arguments.vector.find(':') == std::string::npos) {
+                                                        const SketchArguments& arguments) {
+  if (!arguments.vector.contains(':')) {
     ASSIGN_OR_RETURN(const std::vector<float> vector, ReadVectorArgument(arguments.vector));
     return client::Sketch(context.client, vector, vector.size(), arguments.options());
   }
@@ -38,7 +38,7 @@ absl::StatusOr<std::vector<std::string>> SketchArgument(const Context& context,
   return client::Sketch(context.client, {&*vector, 1}, arguments.options());
 }
 
-absl::Status SketchFile(const Context& context, const Arguments& arguments,
+absl::Status SketchFile(const Context& context, const SketchArguments& arguments,
                         const client::SketchPageHandler& on_page) {
   ASSIGN_OR_RETURN(const auto reader, formats::OpenReader(arguments.input, {.no_payload = true}));
   for (size_t noted = 0;;) {
@@ -59,7 +59,7 @@ absl::Status SketchFile(const Context& context, const Arguments& arguments,
 }
 
 // Returns the number of sketches.
-absl::StatusOr<uint64_t> SketchAll(const Context& context, const Arguments& arguments,
+absl::StatusOr<uint64_t> SketchAll(const Context& context, const SketchArguments& arguments,
                                    RowsOut& out) {
   ProgressLine progress;
   uint64_t count = 0;
@@ -94,7 +94,7 @@ absl::StatusOr<uint64_t> SketchAll(const Context& context, const Arguments& argu
   return count;
 }
 
-absl::Status Sketch(const Context& context, const Arguments& arguments) {
+absl::Status Sketch(const Context& context, const SketchArguments& arguments) {
   const std::array sources = {&arguments.name, &arguments.vector, &arguments.input,
                               &arguments.sparse_input};
   if (std::ranges::count_if(sources, [](const auto* given) { return !given->empty(); }) != 1) {
@@ -116,7 +116,7 @@ absl::Status Sketch(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command SketchCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SketchArguments>();
   return {
       .name = "sketch",
       .summary = "Hash vectors to bits that are the same on every machine and release",

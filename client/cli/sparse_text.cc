@@ -79,7 +79,7 @@ absl::Status ReadSparseFile(const std::string& path, const SparseBatchHandler& o
       ++line_number;
       if (line.empty() || line[0] == '#') continue;
       const std::string_view word = line.substr(0, line.find_first_of(kSeparators));
-      const bool has_id = !word.empty() && word.find(':') == std::string_view::npos;
+      const bool has_id = !word.empty() && !word.contains(':');
       if (!formats::IsUtf8(word)) return within_line(formats::Invalid("the id is not UTF-8"));
       ids.push_back(has_id ? std::string(word) : formats::Cat(row));
       ++row;

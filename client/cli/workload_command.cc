@@ -3,7 +3,6 @@
 #include <cmath>
 #include <filesystem>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -30,7 +29,7 @@ using Path = std::filesystem::path;
 // The file is built in memory.
 constexpr uint32_t kMaxWorkloadQueries = 100'000;
 
-struct Arguments {
+struct WorkloadArguments {
   std::string dataset;
   std::string collection;
   std::string distance;
@@ -48,7 +47,7 @@ struct Arguments {
 std::string DistanceName(Metric metric) { return metric == Metric::kL2 ? "euclidean" : "angular"; }
 
 // One for each COUNT:TARGET. They are checked here, so that a slip costs no import.
-absl::StatusOr<std::vector<WorkloadOptions>> ParseTargets(const Arguments& arguments) {
+absl::StatusOr<std::vector<WorkloadOptions>> ParseTargets(const WorkloadArguments& arguments) {
   WorkloadOptions next = {.tolerance = arguments.tolerance, .seed = arguments.seed.value_or(0)};
   next.k = arguments.k.value_or(next.k);
   next.recall = arguments.recall.value_or(next.recall);
@@ -77,7 +76,7 @@ absl::StatusOr<std::vector<WorkloadOptions>> ParseTargets(const Arguments& argum
   return targets;
 }
 
-absl::StatusOr<std::string> OutputPath(const Arguments& arguments) {
+absl::StatusOr<std::string> OutputPath(const WorkloadArguments& arguments) {
   std::string path = arguments.output;
   if (path.empty() && arguments.dataset.empty()) return Invalid("give --output FILE");
   if (path.empty()) path = Path(arguments.dataset).replace_extension().string() + "-queries.hdf5";
@@ -93,7 +92,8 @@ absl::StatusOr<std::string> OutputPath(const Arguments& arguments) {
   return path;
 }
 
-absl::StatusOr<Metric> MetricOfFile(const Arguments& arguments, const formats::FileInfo& file) {
+absl::StatusOr<Metric> MetricOfFile(const WorkloadArguments& arguments,
+                                    const formats::FileInfo& file) {
   if (!arguments.distance.empty()) {
     return arguments.distance == "euclidean" ? Metric::kL2 : Metric::kCosine;
   }
@@ -103,9 +103,8 @@ absl::StatusOr<Metric> MetricOfFile(const Arguments& arguments, const formats::F
   }
   if (!file.metric.empty()) return MetricNamed(file.metric);
   const std::string name = formats::Folded(Path(arguments.dataset).filename().string());
-  const bool angular = absl::StrContains(name, "angular") || absl::StrContains(name, "cosine");
-  if (angular != absl::StrContains(name, "euclidean"))
-    return angular ? Metric::kCosine : Metric::kL2;
+  const bool angular = name.contains("angular") || name.contains("cosine");
+  if (angular != name.contains("euclidean")) return angular ? Metric::kCosine : Metric::kL2;
   return Invalid("neither the name nor the contents of ", ShowPath(arguments.dataset),
                  " settle its metric; give --distance euclidean or angular");
 }
@@ -113,7 +112,7 @@ absl::StatusOr<Metric> MetricOfFile(const Arguments& arguments, const formats::F
 // Collects the queries that reach their targets, and says what became of each target.
 class Collector {
  public:
-  Collector(const Context& context, const Arguments& arguments)
+  Collector(const Context& context, const WorkloadArguments& arguments)
       : context_(context), arguments_(arguments) {}
 
   absl::Status Run(const client::CollectionInfo& info, std::span<const WorkloadOptions> targets) {
@@ -182,13 +181,13 @@ class Collector {
   }
 
   const Context& context_;
-  const Arguments& arguments_;
+  const WorkloadArguments& arguments_;
   formats::Workload workload_;
   std::vector<Record> records_;
   size_t missed_ = 0;
 };
 
-absl::Status Workload(const Context& context, const Arguments& arguments) {
+absl::Status Workload(const Context& context, const WorkloadArguments& arguments) {
   if (arguments.dataset.empty() == arguments.collection.empty()) {
     return Invalid("give either --dataset or --collection");
   }
@@ -239,7 +238,7 @@ absl::Status Workload(const Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command WorkloadCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<WorkloadArguments>();
   return {
       .name = "workload",
       .summary = "Generate queries of a chosen hardness, and write them to an HDF5 file",

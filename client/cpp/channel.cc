@@ -56,11 +56,11 @@ absl::StatusOr<std::string> ReadPem(const std::string& path, const char* label) 
   if (path.empty()) return std::string();
   ASSIGN_OR_RETURN(std::string text, ReadSmallFile(path, kMaxPemBytes));
   // OpenSSL would ask for the password on the terminal.
-  if (absl::StrContains(text, "ENCRYPTED")) {
+  if (text.contains("ENCRYPTED")) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, " is encrypted; decrypt it with `openssl pkey`"));
   }
-  if (absl::StrContains(text, absl::StrCat(label, "-----"))) return text;
+  if (text.contains(absl::StrCat(label, "-----"))) return text;
   return absl::InvalidArgumentError(
       absl::StrCat(path, " holds no ", absl::AsciiStrToLower(label), " in PEM form"));
 }
@@ -83,7 +83,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
 std::string WithPort(std::string_view address) {
   std::string result(address);
   // Without a port gRPC would try 443.
-  if (address.find(':') == std::string_view::npos || address.ends_with(']')) {
+  if (!address.contains(':') || address.ends_with(']')) {
     result += kDefaultAddress.substr(kDefaultAddress.find(':'));
   }
   return result;
@@ -119,7 +119,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& ad
 }
 
 const char* TlsHint(const std::string& reason, const ClientOptions& options) {
-  const auto says = [&](const char* words) { return absl::StrContains(reason, words); };
+  const auto says = [&](const char* words) { return reason.contains(words); };
   if (says("failed to connect") &&
       (says("Socket closed") || says("reset by peer") || says("Broken pipe"))) {
     return options.tls ? "; perhaps it needs a client certificate from an authority that it trusts"

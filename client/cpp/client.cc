@@ -20,7 +20,9 @@ namespace {
 constexpr std::chrono::milliseconds kFirstPollPause{5};
 constexpr std::chrono::milliseconds kMaxPollPause{100};
 
-std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.CollectionService/", name); }
+std::string CollectionMethod(const char* name) {
+  return absl::StrCat("/sixhop.v1.CollectionService/", name);
+}
 
 v1::Metric ToMessage(Metric metric) {
   switch (metric) {
@@ -166,7 +168,7 @@ absl::StatusOr<CollectionInfo> Client::CreateCollection(std::string_view collect
   request.set_metric(ToMessage(metric));
   *request.mutable_options() = ToMessage(options);
   v1::CreateResponse reply;
-  RETURN_IF_ERROR(Call(Method("Create"), request, reply));
+  RETURN_IF_ERROR(Call(CollectionMethod("Create"), request, reply));
   return ReadInfo(reply.collection());
 }
 
@@ -174,7 +176,7 @@ absl::StatusOr<CollectionInfo> Client::DescribeCollection(std::string_view colle
   v1::CollectionServiceGetRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::CollectionServiceGetResponse reply;
-  RETURN_IF_ERROR(Call(Method("Get"), request, reply));
+  RETURN_IF_ERROR(Call(CollectionMethod("Get"), request, reply));
   return ReadInfo(reply.collection());
 }
 
@@ -183,7 +185,7 @@ absl::StatusOr<std::vector<CollectionInfo>> Client::ListCollections() const {
   v1::ListRequest request;
   do {
     v1::ListResponse reply;
-    RETURN_IF_ERROR(Call(Method("List"), request, reply));
+    RETURN_IF_ERROR(Call(CollectionMethod("List"), request, reply));
     for (const v1::Collection& message : reply.collections()) {
       collections.push_back(ReadInfo(message));
     }
@@ -198,7 +200,7 @@ absl::StatusOr<CollectionInfo> Client::UpdateCollection(std::string_view collect
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   *request.mutable_options() = ToMessage(options);
   v1::UpdateResponse reply;
-  RETURN_IF_ERROR(Call(Method("Update"), request, reply));
+  RETURN_IF_ERROR(Call(CollectionMethod("Update"), request, reply));
   return ReadInfo(reply.collection());
 }
 
@@ -206,14 +208,14 @@ absl::Status Client::RebuildCollection(std::string_view collection) const {
   v1::RebuildRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::RebuildResponse reply;
-  return Call(Method("Rebuild"), request, reply);
+  return Call(CollectionMethod("Rebuild"), request, reply);
 }
 
 absl::Status Client::DropCollection(std::string_view collection) const {
   v1::DropRequest request;
   RETURN_IF_ERROR(SetText("name", collection, request.mutable_name()));
   v1::DropResponse reply;
-  return Call(Method("Drop"), request, reply);
+  return Call(CollectionMethod("Drop"), request, reply);
 }
 
 absl::Status Client::UpdateAliases(std::span<const AliasChange> changes) const {
@@ -224,7 +226,7 @@ absl::Status Client::UpdateAliases(std::span<const AliasChange> changes) const {
     RETURN_IF_ERROR(SetText("collection", change.collection, message.mutable_collection()));
   }
   v1::UpdateAliasesResponse reply;
-  return Call(Method("UpdateAliases"), request, reply);
+  return Call(CollectionMethod("UpdateAliases"), request, reply);
 }
 
 absl::StatusOr<CollectionInfo> Client::WaitIndexed(

@@ -18,7 +18,9 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kPollPause{200};
 
-std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.ClusterService/", name); }
+std::string ClusterMethod(const char* name) {
+  return absl::StrCat("/sixhop.v1.ClusterService/", name);
+}
 
 ShardMove FromMessage(const v1::ShardMove& message) {
   return {message.collection(), message.shard(), message.from_node(), message.to_node()};
@@ -57,7 +59,7 @@ template <class Reply>
 absl::StatusOr<std::vector<ShardMove>> Begin(const Client& client, const char* method,
                                              const Client::Message& request) {
   Reply reply;
-  RETURN_IF_ERROR(client.Call(Method(method), request, reply));
+  RETURN_IF_ERROR(client.Call(ClusterMethod(method), request, reply));
   std::vector<ShardMove> moves;
   for (const v1::ShardMove& move : reply.moves()) moves.push_back(FromMessage(move));
   return moves;
@@ -94,7 +96,7 @@ absl::StatusOr<ClusterStatus> GetClusterStatus(const Client& client) {
   v1::GetStatusRequest request;
   do {
     v1::GetStatusResponse reply;
-    RETURN_IF_ERROR(client.Call(Method("GetStatus"), request, reply));
+    RETURN_IF_ERROR(client.Call(ClusterMethod("GetStatus"), request, reply));
     if (request.after().empty()) {
       status = {.node = reply.node(), .problem = reply.problem()};
       for (const v1::NodeStatus& node : reply.nodes()) status.nodes.push_back(FromMessage(node));

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxIdsPerGet = 2'000;
 constexpr uint64_t kMaxPointsPerScroll = 10'000;
 
-std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.PointService/", name); }
+std::string PointMethod(const char* name) { return absl::StrCat("/sixhop.v1.PointService/", name); }
 
 v1::UpsertMode ToMessage(UpsertMode mode) {
   switch (mode) {
@@ -106,7 +106,7 @@ absl::StatusOr<uint64_t> Client::Upsert(std::string_view collection,
     v1::UpsertResponse reply;
     absl::Status status = SetText("collection", collection, request.mutable_collection());
     if (status.ok()) status = Fill(part, mode, request);
-    if (status.ok()) status = Call(Method("Upsert"), request, reply);
+    if (status.ok()) status = Call(PointMethod("Upsert"), request, reply);
     if (OutcomeIsUnknown(status) || (!status.ok() && request.atomic_per_shard())) in_doubt = true;
     changed += reply.changed();
     return ShiftFailedRow(status, part.data() - points.data());
@@ -159,7 +159,7 @@ absl::StatusOr<uint64_t> Client::UpdatePayload(std::string_view collection,
   RETURN_IF_ERROR(Fill(selector, request));
   RETURN_IF_ERROR(SetText("patch", patch, request.mutable_patch()));
   v1::UpdatePayloadResponse reply;
-  RETURN_IF_ERROR(Call(Method("UpdatePayload"), request, reply));
+  RETURN_IF_ERROR(Call(PointMethod("UpdatePayload"), request, reply));
   return reply.changed();
 }
 
@@ -169,7 +169,7 @@ absl::StatusOr<uint64_t> Client::Delete(std::string_view collection,
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   RETURN_IF_ERROR(Fill(selector, request));
   v1::DeleteResponse reply;
-  RETURN_IF_ERROR(Call(Method("Delete"), request, reply));
+  RETURN_IF_ERROR(Call(PointMethod("Delete"), request, reply));
   return reply.changed();
 }
 
@@ -184,7 +184,7 @@ absl::StatusOr<std::vector<uint64_t>> Client::Batch(std::string_view collection,
         [&](const auto& write) { return Fill(write, *request.add_operations()); }, operation));
   }
   v1::BatchResponse reply;
-  RETURN_IF_ERROR(Call(Method("Batch"), request, reply));
+  RETURN_IF_ERROR(Call(PointMethod("Batch"), request, reply));
   return std::vector<uint64_t>(reply.changed().begin(), reply.changed().end());
 }
 
@@ -204,7 +204,7 @@ absl::StatusOr<std::vector<Point>> Client::Get(std::string_view collection,
       RETURN_IF_ERROR(SetText("id", id, request.add_ids()));
     }
     v1::GetResponse reply;
-    RETURN_IF_ERROR(Call(Method("Get"), request, reply));
+    RETURN_IF_ERROR(Call(PointMethod("Get"), request, reply));
     if (reply.remaining() > 0 && reply.remaining() >= asked) {
       return absl::InternalError("the server answered none of the ids");
     }
@@ -227,7 +227,7 @@ absl::Status Client::Scroll(std::string_view collection, const ScrollOptions& op
   for (uint64_t wanted = options.limit.value_or(UINT64_MAX); wanted > 0;) {
     request.set_limit(std::min(wanted, kMaxPointsPerScroll));
     v1::ScrollResponse reply;
-    RETURN_IF_ERROR(Call(Method("Scroll"), request, reply));
+    RETURN_IF_ERROR(Call(PointMethod("Scroll"), request, reply));
     std::vector<Point> page;
     MovePoints(*reply.mutable_points(), page);
     wanted -= std::min<uint64_t>(wanted, page.size());
@@ -249,7 +249,7 @@ absl::Status Client::Export(std::string_view collection, std::string_view filter
   request.set_omit_payload(!options.with_payload);
   request.set_allow_partial(missing_shards != nullptr);
   v1::ExportResponse reply;
-  return CallWithReplies(Method("Export"), request, reply, [&] {
+  return CallWithReplies(PointMethod("Export"), request, reply, [&] {
     if (missing_shards != nullptr) {
       missing_shards->insert(missing_shards->end(), reply.missing_shards().begin(),
                              reply.missing_shards().end());
@@ -265,7 +265,7 @@ absl::StatusOr<uint64_t> Client::Count(std::string_view collection, std::string_
   RETURN_IF_ERROR(SetText("collection", collection, request.mutable_collection()));
   RETURN_IF_ERROR(SetText("filter", filter, request.mutable_filter()));
   v1::CountResponse reply;
-  RETURN_IF_ERROR(Call(Method("Count"), request, reply));
+  RETURN_IF_ERROR(Call(PointMethod("Count"), request, reply));
   return reply.count();
 }
 

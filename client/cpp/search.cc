@@ -16,7 +16,9 @@ namespace {
 constexpr size_t kMaxQueriesPerRequest = 1'024;
 constexpr size_t kMaxHitsPerRequest = 100'000;
 
-std::string Method(const char* name) { return absl::StrCat("/sixhop.v1.SearchService/", name); }
+std::string SearchMethod(const char* name) {
+  return absl::StrCat("/sixhop.v1.SearchService/", name);
+}
 
 template <class Request>
 absl::Status Fill(std::string_view collection, const SearchOptions& options, Request& request) {
@@ -69,7 +71,7 @@ SearchResult MoveResult(v1::SearchResponse& reply) {
 
 absl::StatusOr<SearchResult> Send(const Client& client, const v1::SearchRequest& request) {
   v1::SearchResponse reply;
-  RETURN_IF_ERROR(client.Call(Method("Search"), request, reply));
+  RETURN_IF_ERROR(client.Call(SearchMethod("Search"), request, reply));
   return MoveResult(reply);
 }
 
@@ -118,7 +120,7 @@ absl::StatusOr<std::vector<SearchResult>> Client::SearchBatch(std::string_view c
     request.mutable_vectors()->clear_data();
     AppendVector(vectors.subspan(first * dimension, count * dimension), *request.mutable_vectors());
     v1::SearchBatchResponse reply;
-    const absl::Status status = Call(Method("SearchBatch"), request, reply);
+    const absl::Status status = Call(SearchMethod("SearchBatch"), request, reply);
     // Payloads decide the size of a reply, so only the server can tell that it is too large.
     if (absl::IsResourceExhausted(status) && !IsBusy(status) && count > 1) {
       per_request = count / 2;

@@ -13,9 +13,7 @@ constexpr size_t kMaxNameCharactersKept = 100;
 
 }  // namespace
 
-bool Placement::Has(std::string_view node) const {
-  return std::ranges::find(nodes, node) != nodes.end();
-}
+bool Placement::Has(std::string_view node) const { return std::ranges::contains(nodes, node); }
 
 const Placement* ClusterMap::Find(ShardKey key) const {
   const auto found = collections.find(key.collection);

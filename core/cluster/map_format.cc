@@ -6,9 +6,9 @@
 namespace sixhop::cluster {
 namespace {
 
-enum class Kind : char { kAlias = 'a', kCollection = 'c', kKey = 'k', kNode = 'n' };
+enum class EntryKind : char { kAlias = 'a', kCollection = 'c', kKey = 'k', kNode = 'n' };
 
-std::string KeyOf(Kind kind, std::string_view rest) {
+std::string KeyOf(EntryKind kind, std::string_view rest) {
   return static_cast<char>(kind) + std::string(rest);
 }
 
@@ -89,12 +89,13 @@ MapEntries ReadEntries(ByteReader& reader) {
 
 MapEntries Flatten(const ClusterMap& map) {
   MapEntries entries;
-  if (!map.key.empty()) entries[KeyOf(Kind::kKey, "")] = map.key;
-  for (const auto& [id, node] : map.nodes) entries[KeyOf(Kind::kNode, id)] = EncodeNode(node);
+  if (!map.key.empty()) entries[KeyOf(EntryKind::kKey, "")] = map.key;
+  for (const auto& [id, node] : map.nodes) entries[KeyOf(EntryKind::kNode, id)] = EncodeNode(node);
   for (const auto& [id, entry] : map.collections) {
-    entries[KeyOf(Kind::kCollection, Bytes(id))] = EncodeCollection(entry);
+    entries[KeyOf(EntryKind::kCollection, Bytes(id))] = EncodeCollection(entry);
   }
-  for (const auto& [alias, id] : map.table.aliases) entries[KeyOf(Kind::kAlias, alias)] = Bytes(id);
+  for (const auto& [alias, id] : map.table.aliases)
+    entries[KeyOf(EntryKind::kAlias, alias)] = Bytes(id);
   return entries;
 }
 
@@ -103,16 +104,16 @@ absl::StatusOr<ClusterMap> Unflatten(const MapEntries& entries) {
   for (const auto& [key, value] : entries) {
     ByteReader key_reader(key);
     ByteReader reader(value);
-    const auto kind = Kind{key_reader.Read<char>()};
-    if (kind == Kind::kKey) {
+    const auto kind = EntryKind{key_reader.Read<char>()};
+    if (kind == EntryKind::kKey) {
       map.key = reader.Take(value.size());
-    } else if (kind == Kind::kNode) {
+    } else if (kind == EntryKind::kNode) {
       map.nodes[key.substr(1)] = ReadNode(reader);
-    } else if (kind == Kind::kAlias) {
+    } else if (kind == EntryKind::kAlias) {
       map.table.aliases[key.substr(1)] = reader.Read<CollectionId>();
     } else {
       const auto id = key_reader.Read<CollectionId>();
-      reader.Require(kind == Kind::kCollection && key_reader.valid());
+      reader.Require(kind == EntryKind::kCollection && key_reader.valid());
       const CollectionEntry& entry = map.collections[id] = ReadCollection(reader);
       if (entry.stage == Stage::kServing) map.table.names[entry.config.name] = id;
     }

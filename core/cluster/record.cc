@@ -11,7 +11,7 @@
 namespace sixhop::cluster {
 namespace {
 
-enum class Kind : char { kUpsert = 'U', kUpdatePayload = 'P', kDelete = 'D' };
+enum class OperationKind : char { kUpsert = 'U', kUpdatePayload = 'P', kDelete = 'D' };
 
 constexpr size_t kHeaderBytes = sizeof(kRecordFormat) + sizeof(uint64_t);
 constexpr size_t kFramingBytesPerPoint = 4 * sizeof(uint32_t);
@@ -103,12 +103,12 @@ std::string EncodeRecord(uint64_t floor, std::string_view request_id,
   AppendText(out, request_id);
   for (const Operation& operation : operations) {
     if (const auto* upsert = std::get_if<Upsert>(&operation)) {
-      AppendNumber(out, Kind::kUpsert);
+      AppendNumber(out, OperationKind::kUpsert);
       AppendUpsert(out, *upsert);
       continue;
     }
     const auto* update = std::get_if<UpdatePayload>(&operation);
-    AppendNumber(out, update != nullptr ? Kind::kUpdatePayload : Kind::kDelete);
+    AppendNumber(out, update != nullptr ? OperationKind::kUpdatePayload : OperationKind::kDelete);
     AppendSelector(out, *SelectorOf(operation));
     if (update != nullptr) AppendText(out, update->patch);
   }
@@ -128,13 +128,13 @@ absl::StatusOr<Record> DecodeRecord(std::string_view bytes) {
     record.request = {hash.low64, hash.high64};
   }
   while (reader.more()) {
-    const auto kind = Kind{reader.Read<char>()};
-    if (kind == Kind::kUpsert) {
+    const auto kind = OperationKind{reader.Read<char>()};
+    if (kind == OperationKind::kUpsert) {
       record.operations.emplace_back(ReadUpsert(reader, record.vectors.emplace_back()));
-    } else if (kind == Kind::kUpdatePayload) {
+    } else if (kind == OperationKind::kUpdatePayload) {
       record.operations.emplace_back(UpdatePayload{ReadSelector(reader), reader.ReadText()});
     } else {
-      reader.Require(kind == Kind::kDelete);
+      reader.Require(kind == OperationKind::kDelete);
       record.operations.emplace_back(Delete{ReadSelector(reader)});
     }
   }

@@ -1,4 +1,4 @@
 sixhop_library(sixhop_diagnostics LINK sixhop_search PkgConfig::xxhash)
-# At -O2, g++ 12 leaves the loops over a vector's components scalar.
+# For the loops over a vector's components. At -O2, GCC vectorises only the simplest.
 set_source_files_properties(contrast_climber.cc mean_distances.cc workbench.cc
                             PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -18,7 +18,7 @@ constexpr size_t kNeighboursPerDetourForFewHits = 8;
 constexpr uint32_t kMaxFewHits = 3;
 
 bool Has(std::span<const Link> links, Slot slot) {
-  return std::ranges::count(links, slot, &Link::target) > 0;
+  return std::ranges::contains(links, slot, &Link::target);
 }
 
 // The list of a copy or a pending slot is its last occupant's, and may lead to free slots.

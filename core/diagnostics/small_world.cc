@@ -30,7 +30,7 @@ void PrefetchLinks(const LayerCopy& layer, uint32_t node) {
 // Up to `count` different nodes.
 std::vector<uint32_t> DrawNodes(uint32_t size, uint32_t count, Random& random) {
   std::vector<uint32_t> nodes(size);
-  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::iota(nodes, 0);
   count = std::min(count, size);
   for (uint32_t i = 0; i < count; ++i) std::swap(nodes[i], nodes[i + random.Below(size - i)]);
   return {nodes.begin(), nodes.begin() + count};

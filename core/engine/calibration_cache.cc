@@ -8,7 +8,7 @@ namespace sixhop {
 namespace {
 
 // Raise it, too, when the efforts of the ladder change.
-constexpr uint32_t kLayoutVersion = 3;
+constexpr uint32_t kCalibrationVersion = 3;
 // Stands for any age at which nothing is trusted.
 constexpr double kMaxStoredAge = 1'000;
 
@@ -29,7 +29,7 @@ struct Record {
 };
 
 bool IsValid(const Record& record) {
-  return record.layout_version == kLayoutVersion && record.age >= 0 &&
+  return record.layout_version == kCalibrationVersion && record.age >= 0 &&
          record.age <= kMaxStoredAge && record.live_count <= RecallCurve::kMaxLiveBlocks &&
          record.stored.IsValid() && record.outdated.IsValid() &&
          std::ranges::all_of(record.live, &Evidence::IsValid);
@@ -44,7 +44,7 @@ absl::Status WriteCalibration(const ShardContext& context, const Calibration& ca
     if (next == calibration.kinds.end()) return std::string();
     const auto& [kind, measured] = *next++;
     Record record = {
-        .layout_version = kLayoutVersion,
+        .layout_version = kCalibrationVersion,
         .vector_count = static_cast<uint32_t>(view->vector_count),
         .age = static_cast<float>(std::min(calibration.vintage.Age(*view), kMaxStoredAge)),
         .lsh = static_cast<uint8_t>(view->options.lsh),

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kFillBatchPayloads = 128;
 constexpr size_t kFillBatchBytes = size_t{128} << 10;
 // Leads each field's chunk, which may not be empty.
-constexpr char kLayoutVersion = 1;
+constexpr char kFieldListVersion = 1;
 
 absl::Status Fill(const ShardContext& context, const Reading& reading,
                   std::span<const Slot> ordered) {
@@ -37,7 +37,7 @@ absl::Status Fill(const ShardContext& context, const Reading& reading,
 absl::Status Remember(const ShardContext& context, std::span<const std::string> fields) {
   size_t next = 0;
   return context.store.WriteCache(context.record.shard, Cache::kIndexedFields, [&] {
-    return next < fields.size() ? kLayoutVersion + fields[next++] : std::string();
+    return next < fields.size() ? kFieldListVersion + fields[next++] : std::string();
   });
 }
 
@@ -75,7 +75,7 @@ std::vector<std::string> RememberedFields(const ShardContext& context) {
   context.store
       .ReadCache(context.record.shard, Cache::kIndexedFields,
                  [&](std::string_view chunk) {
-                   if (chunk.starts_with(kLayoutVersion)) fields.emplace_back(chunk.substr(1));
+                   if (chunk.starts_with(kFieldListVersion)) fields.emplace_back(chunk.substr(1));
                    return absl::OkStatus();
                  })
       .IgnoreError();

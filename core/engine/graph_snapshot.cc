@@ -12,7 +12,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "numbers are stored as they lie in memory");
 
-constexpr uint32_t kLayoutVersion = 1;
+constexpr uint32_t kSnapshotVersion = 1;
 constexpr size_t kChunkBytes = size_t{1} << 20;
 constexpr size_t kMaxSlotBytes = (Graph::kMaxLevel + 2) * kMaxLinks * sizeof(Link);
 
@@ -28,7 +28,9 @@ struct Header {
 
 enum RepairFlag : uint8_t { kToRelink = 1, kToFind = 2 };
 
-absl::Status Damaged() { return absl::DataLossError("the graph snapshot is not a valid graph"); }
+absl::Status InvalidGraph() {
+  return absl::DataLossError("the graph snapshot is not a valid graph");
+}
 
 template <class T>
 void Put(std::string& chunk, const T& value) {
@@ -71,7 +73,7 @@ class Decoder {
   }
 
   absl::StatusOr<GraphSnapshot> Finish() {
-    if (!snapshot_ || snapshot_->graph.size() != header_.slot_count) return Damaged();
+    if (!snapshot_ || snapshot_->graph.size() != header_.slot_count) return InvalidGraph();
     Graph& graph = snapshot_->graph;
     const auto is_node = [&](uint64_t slot, int layer) {
       return slot < graph.size() && graph.role(slot) == Graph::Role::kNode &&
@@ -88,7 +90,7 @@ class Decoder {
       }
     }
     for (const auto& [copy, node] : copies_) valid &= is_node(node, 0);
-    if (!valid) return Damaged();
+    if (!valid) return InvalidGraph();
     for (const auto& [copy, node] : copies_) graph.AddCopy(node, copy);
     graph.set_entry(header_.entry);
     return *std::move(snapshot_);
@@ -96,14 +98,15 @@ class Decoder {
 
  private:
   absl::Status TakeHeader(std::string_view chunk) {
-    if (!Take(chunk, header_) || header_.layout_version != kLayoutVersion ||
+    if (!Take(chunk, header_) || header_.layout_version != kSnapshotVersion ||
         header_.dimension != config_.dimension || header_.m < kMinM || header_.m > kMaxM ||
         header_.slot_count > kMaxShardPoints) {
-      return Damaged();
+      return InvalidGraph();
     }
     std::vector<float> centre(config_.dimension);
     for (float& component : centre) {
-      if (!Take(chunk, component) || !(std::abs(component) <= 2 * kMaxVectorNorm)) return Damaged();
+      if (!Take(chunk, component) || !(std::abs(component) <= 2 * kMaxVectorNorm))
+        return InvalidGraph();
     }
     snapshot_ = {std::make_shared<Codebook>(config_.metric, std::move(centre), header_.seed),
                  Graph(header_.m)};
@@ -118,27 +121,27 @@ class Decoder {
     uint8_t level = 0;
     if (slot == header_.slot_count || !Take(chunk, role) || !Take(chunk, level) ||
         role > Graph::Role::kCopy || level > Graph::kMaxLevel) {
-      return Damaged();
+      return InvalidGraph();
     }
     SIXHOP_RETURN_IF_ERROR(graph.Append(level));
     uint64_t& version = snapshot_->versions.emplace_back();
     if (role == Graph::Role::kAbsent) return absl::OkStatus();
-    if (!Take(chunk, version) || version == 0) return Damaged();
+    if (!Take(chunk, version) || version == 0) return InvalidGraph();
     if (role == Graph::Role::kCopy) {
-      return Take(chunk, copies_.emplace_back(slot, 0).second) ? absl::OkStatus() : Damaged();
+      return Take(chunk, copies_.emplace_back(slot, 0).second) ? absl::OkStatus() : InvalidGraph();
     }
     uint8_t repair_flags = 0;
-    if (!Take(chunk, repair_flags)) return Damaged();
+    if (!Take(chunk, repair_flags)) return InvalidGraph();
     if ((repair_flags & kToRelink) != 0) snapshot_->repairs.to_relink.push_back(slot);
     if ((repair_flags & kToFind) != 0) snapshot_->repairs.to_find.push_back(slot);
     graph.AddNode(slot);
     for (int layer = 0; layer <= level; ++layer) {
       const LinkList list = graph.links(slot, layer);
       uint8_t count = 0;
-      if (!Take(chunk, count) || count > list.capacity()) return Damaged();
+      if (!Take(chunk, count) || count > list.capacity()) return InvalidGraph();
       for (size_t i = 0; i < count; ++i) {
         Link link;
-        if (!Take(chunk, link) || link.end()) return Damaged();
+        if (!Take(chunk, link) || link.end()) return InvalidGraph();
         list.Set(i, link);
       }
     }
@@ -170,7 +173,7 @@ absl::Status WriteGraphSnapshot(Store& store, ShardId shard, const Graph& graph,
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
     std::string chunk;
     if (!next) {
-      Put(chunk, Header{kLayoutVersion, static_cast<uint32_t>(codebook.dimension()), graph.m(),
+      Put(chunk, Header{kSnapshotVersion, static_cast<uint32_t>(codebook.dimension()), graph.m(),
                         static_cast<uint32_t>(graph.size()), codebook.seed(), graph.entry(),
                         repairs.unchecked_changes});
       for (const float component : codebook.centre()) Put(chunk, component);

@@ -10,7 +10,7 @@
 namespace sixhop {
 namespace {
 
-constexpr size_t kVectorsPerTask = 1'024;
+constexpr size_t kLoadedVectorsPerTask = 1'024;
 
 // Puts each row in its node's slot, or else in a spare one. Codes are still to be made.
 absl::Status LoadRows(const ShardContext& context, const ShardSnapshot& stored,
@@ -124,7 +124,7 @@ absl::StatusOr<Recovered> Recover(const ShardContext& context) {
   absl::Status status;
   // Idle threads make the codes while this one reads the payloads.
   context.threads.ParallelFor(
-      contents->points.size(), kVectorsPerTask,
+      contents->points.size(), kLoadedVectorsPerTask,
       [&](size_t slot) {
         thread_local std::vector<float> buffer;
         if (!contents->searchable.Test(slot)) return;

@@ -25,7 +25,7 @@ size_t UpsertCount(std::span<const Operation> operations) {
 void AddFields(std::vector<std::string> fields, Upkeep::Requests& requests) {
   for (std::string& field : fields) {
     if (requests.fields.size() < kMaxRequestedFields &&
-        std::ranges::count(requests.fields, field) == 0) {
+        !std::ranges::contains(requests.fields, field)) {
       requests.fields.push_back(std::move(field));
     }
   }

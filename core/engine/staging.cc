@@ -13,7 +13,7 @@
 namespace sixhop {
 namespace {
 
-constexpr size_t kPayloadsPerRead = 256;
+constexpr size_t kPatchedPayloadsPerRead = 256;
 // What a patched payload takes beside its text.
 constexpr size_t kBytesPerPatch = 64;
 
@@ -176,7 +176,7 @@ absl::Status Staging::Patch(Selected selected, std::string_view patch,
   std::ranges::sort(selected.stored, {}, [&](Slot slot) { return view_->points.id(slot); });
   for (std::span<const Slot> rest = selected.stored; !rest.empty();) {
     SIXHOP_RETURN_IF_ERROR(cancellation.Check());
-    const std::span<const Slot> slots = rest.first(std::min(rest.size(), kPayloadsPerRead));
+    const std::span<const Slot> slots = rest.first(std::min(rest.size(), kPatchedPayloadsPerRead));
     SIXHOP_ASSIGN_OR_RETURN(const std::vector<std::string> payloads, reading.Payloads(slots));
     for (size_t i = 0; i < slots.size(); ++i) {
       SIXHOP_RETURN_IF_ERROR(apply(Stage(view_->points.id(slots[i]), slots[i]), payloads[i]));

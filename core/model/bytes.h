@@ -35,7 +35,6 @@ class ByteReader {
     return number;
   }
   void ReadInto(void* target, size_t size) {
-    // Not std::ranges::copy, which g++ 12 compiles to a loop over single bytes.
     const std::string_view bytes = Take(size);
     if (!bytes.empty()) std::memcpy(target, bytes.data(), bytes.size());
   }

@@ -86,7 +86,7 @@ Written ReadObject(std::string_view json) {
 
 // "\u0061" and "a" are one key.
 std::string Unescape(std::string_view key) {
-  if (key.find('\\') == std::string_view::npos) return std::string(key.substr(1, key.size() - 2));
+  if (!key.contains('\\')) return std::string(key.substr(1, key.size() - 2));
   JsonDocument document;
   SIXHOP_CHECK(document.Parse(key, kMaxPayloadDepth).ok());
   return std::string(document.root().get_string().value_unsafe());

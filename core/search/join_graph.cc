@@ -10,7 +10,7 @@
 namespace sixhop {
 namespace {
 
-constexpr uint32_t kMinEf = 24;
+constexpr uint32_t kMinJoinEf = 24;
 constexpr uint32_t kMaxTriedEf = 768;
 constexpr uint32_t kSearchesPerTask = 64;
 
@@ -118,7 +118,7 @@ absl::StatusOr<std::optional<GraphPlan>> PlanGraphJoin(JoinRun& run, double targ
   const RightSpace right(run.items, shape.right_begin, shape.size);
   const double miss_share = kTrialMissShare * (1 - target_recall);
   SIXHOP_ASSIGN_OR_RETURN(const Trial trial, MakeTrial(run, right, kMinAllowedMisses / miss_share));
-  for (uint32_t ef = kMinEf; ef <= kMaxTriedEf; ef *= 2) {
+  for (uint32_t ef = kMinJoinEf; ef <= kMaxTriedEf; ef *= 2) {
     std::atomic<size_t> missed = 0;
     std::atomic<double> spent = 0;
     const double scale = static_cast<double>(shape.left_end) / kTrialSearches;
@@ -129,7 +129,7 @@ absl::StatusOr<std::optional<GraphPlan>> PlanGraphJoin(JoinRun& run, double targ
                               SearchAround(run, right, trial.items[i], trial.distance, ef, counts));
       spent += WalkNanoseconds(codebook, counts.code, counts.exact);
       for (const Neighbour& near : trial.answers[i]) {
-        if (std::ranges::find(found, near.slot, &Neighbour::slot) == found.end()) ++missed;
+        if (!std::ranges::contains(found, near.slot, &Neighbour::slot)) ++missed;
       }
       return absl::OkStatus();
     }));

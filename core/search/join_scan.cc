@@ -24,7 +24,7 @@ absl::Status ScanBlock(JoinRun& run, uint32_t first_row, uint32_t first_column,
   const uint32_t row_end = std::min(first_row + kBlockRows, items.shape().left_end);
   const uint32_t column_end = std::min(first_column + kBlockColumns, items.shape().size);
   std::vector<uint32_t> rows(row_end - first_row);
-  std::iota(rows.begin(), rows.end(), first_row);
+  std::ranges::iota(rows, first_row);
   const auto apart = [&](uint32_t item) {
     return run.groups->Root(item) != run.groups->Root(first_row);
   };

@@ -7,7 +7,7 @@
 
 namespace sixhop {
 
-// Sketches every link. A reader of the graph may call it, for sketches of its own.
+// Sketches every link.
 absl::StatusOr<EdgeSketches> SketchGraph(const Graph& graph, const VectorTable& vectors,
                                          ThreadPool& threads);
 

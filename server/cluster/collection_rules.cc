@@ -26,8 +26,8 @@ absl::Status Create(Routing& routing, const v1::CreateRequest& request,
   return Answer(routing, config.name, response);
 }
 
-absl::Status Get(Routing& routing, const v1::CollectionServiceGetRequest& request,
-                 v1::CollectionServiceGetResponse& response) {
+absl::Status GetCollection(Routing& routing, const v1::CollectionServiceGetRequest& request,
+                           v1::CollectionServiceGetResponse& response) {
   return Answer(routing, request.name(), response);
 }
 
@@ -105,7 +105,7 @@ absl::Status UpdateAliases(Routing& routing, const v1::UpdateAliasesRequest& req
 std::vector<Rule> CollectionRules() {
   return {
       RuleFor("CollectionService/Create", Create),
-      RuleFor("CollectionService/Get", Get),
+      RuleFor("CollectionService/Get", GetCollection),
       RuleFor("CollectionService/List", List),
       RuleFor("CollectionService/Update", Update),
       RuleFor("CollectionService/Rebuild", Rebuild),

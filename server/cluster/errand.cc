@@ -29,7 +29,7 @@ bool IsReplicaFault(const absl::Status& status) {
 
 bool Attempts::KeepOnly(const std::vector<std::string>& nodes) {
   std::erase_if(nodes_,
-                [&](const std::string& node) { return std::ranges::count(nodes, node) == 0; });
+                [&](const std::string& node) { return !std::ranges::contains(nodes, node); });
   return !nodes_.empty();
 }
 

@@ -142,6 +142,11 @@ absl::Status Admin::Check(const std::string& topic, Clock::time_point deadline) 
     const char* value = rd_kafka_ConfigEntry_value(entry);
     actual[rd_kafka_ConfigEntry_name(entry)] = value ? value : "";
   }
+  if (const size_t wanted = std::min(shape.brokers, kFullReplicas); shape.replicas < wanted) {
+    trouble_.Warn(absl::StrCat("Kafka topic ", topic, " is kept on only ", shape.replicas, " of ",
+                               shape.brokers, " brokers. Give it ", wanted,
+                               " copies with kafka-reassign-partitions.sh"));
+  }
   for (const TopicRule& rule : RulesFor(shape.replicas)) {
     if (rule.Allows(actual[rule.name])) continue;
     return absl::FailedPreconditionError(absl::StrCat(

@@ -146,7 +146,7 @@ void Client::OnLog(int level, std::string_view facility, std::string_view messag
   // These are routine: a setting meant for another role, a broker's first producer, records
   // given up at the end, and errors that a status reports.
   constexpr std::array<std::string_view, 4> kRoutine = {"CONFWARN", "GETPID", "TERMINATE", "ERROR"};
-  if (level <= LOG_WARNING && std::ranges::count(kRoutine, facility) == 0) trouble_.Warn(message);
+  if (level <= LOG_WARNING && !std::ranges::contains(kRoutine, facility)) trouble_.Warn(message);
 }
 
 void Client::OnBrokerState(const std::string& broker, std::string_view state) {

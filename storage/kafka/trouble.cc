@@ -1,7 +1,6 @@
 #include "storage/kafka/trouble.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace sixhop::kafka {
@@ -29,7 +28,7 @@ std::string Printable(std::string_view message) {
 // Those versions send their nonce twice, which Kafka 4 refuses in the words for a wrong password.
 std::string WithAdvice(std::string_view message) {
   std::string text = Printable(message);
-  if (absl::StrContains(text, "invalid credentials with SASL mechanism SCRAM")) {
+  if (text.contains("invalid credentials with SASL mechanism SCRAM")) {
     absl::StrAppend(
         &text,
         "; Kafka 4 refuses even the right password from librdkafka before 2.6.1, "

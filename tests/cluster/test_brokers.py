@@ -1,4 +1,4 @@
-"""A cluster on three brokers, one of which fails."""
+"""A cluster on several brokers."""
 
 import socket
 import socketserver
@@ -69,3 +69,11 @@ def test_the_cluster_leaves_a_broker_that_has_lost_the_controller(run_cluster, t
             gate.shut_for = "3"
             eventually(lambda: first.broker_count() == 2)
             traffic.goes_on(calls=20)
+
+
+def test_a_node_warns_of_a_topic_that_is_older_than_the_second_broker(run_cluster, tmp_path):
+    with Broker(tmp_path / "1") as first, run_cluster(first) as cluster:
+        assert "is kept on only" not in cluster.logs()
+        with Broker(tmp_path / "2", settings={"node.id": 2}, joins=first):
+            eventually(lambda: first.broker_count() == 2)
+            assert "is kept on only 1 of 2 brokers" in cluster.add("d").log

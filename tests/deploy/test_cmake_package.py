@@ -6,7 +6,7 @@ from tests.deploy.support import run
 from tests.e2e.server import ROOT
 
 PROJECT = """
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(app LANGUAGES CXX)
 find_package(sixhop 0.1 REQUIRED)
 add_executable(app main.cc)

@@ -3,13 +3,6 @@ add_link_options(-fsanitize=fuzzer)
 
 add_executable(formats_fuzz EXCLUDE_FROM_ALL formats_fuzz.cc)
 target_link_libraries(formats_fuzz PRIVATE sixhop_formats)
-if(SIXHOP_SANITIZE MATCHES "fuzzer")
-  # Compiled as one file, the readers build several times as fast.
-  set_target_properties(sixhop_formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-  # No reader needs it, and Clang 14 cannot initialise its aggregates from parentheses.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/core/base/thread_pool.cc
-                              TARGET_DIRECTORY sixhop_base PROPERTIES HEADER_FILE_ONLY ON)
-endif()
 
 # It takes the few files that it needs, since the whole engine would take minutes to build.
 set(readers core/engine/backup_format.cc core/engine/graph_snapshot.cc core/engine/point_audit.cc

@@ -3,7 +3,6 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/descriptor.pb.h>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tests/server/served_fixture.h"
 
@@ -40,7 +39,7 @@ std::vector<std::string> NamingFields(const protobuf::Descriptor& type) {
         fields.push_back((name + " { ").append(inner).append(" }"));
       }
     } else if (field.type() == protobuf::FieldDescriptor::TYPE_STRING &&
-               (name == "name" || name == "alias" || absl::StrContains(name, "collection"))) {
+               (name == "name" || name == "alias" || name.contains("collection"))) {
       fields.push_back(name + ": '@'");
     }
   }
@@ -119,7 +118,7 @@ TEST_F(Keyed, EveryNameOfEveryMethodMustBeCovered) {
         if (method->name() == "UpdateAliases") {
           request = Naming(field, name);
           request.insert(request.size() - 1,
-                         absl::StrContains(field, "alias") ? "collection: 'c'" : "alias: 'mine-1'");
+                         field.contains("alias") ? "collection: 'c'" : "alias: 'mine-1'");
         } else {
           for (const auto& each : fields) request += Naming(each, each == field ? name : "c") + ' ';
         }

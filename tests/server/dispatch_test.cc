@@ -78,7 +78,7 @@ absl::Status Slow(const CallContext& call, const Request& /*request*/, Response&
   return absl::AbortedError("on a worker");
 }
 
-std::vector<server::Service> Services() {
+std::vector<server::Service> TestServices() {
   std::vector<server::Service> services = server::AllServices();
   services.push_back(
       {"test.Test",
@@ -111,7 +111,8 @@ class Dispatch : public ServedFixture {
   // By default, with one thread for each lane.
   void ServeWith(const server::DispatchLimits& limits) {
     key_ = "all";
-    Serve({.limits = limits, .drain_timeout = Timeout(10), .keys = &keys_, .services = Services});
+    Serve(
+        {.limits = limits, .drain_timeout = Timeout(10), .keys = &keys_, .services = TestServices});
   }
 
   std::unique_ptr<Stream> Open(const char* path) {

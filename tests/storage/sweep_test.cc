@@ -87,7 +87,7 @@ class Machine {
     }
     SIXHOP_ASSIGN_OR_RETURN(const Catalog catalog, store_->ReadCatalog());
     for (ShardId shard = 1; shard <= catalog.next_shard; ++shard) {
-      if (std::ranges::count(catalog.collections, shard, &CollectionRecord::shard) > 0) continue;
+      if (std::ranges::contains(catalog.collections, shard, &CollectionRecord::shard)) continue;
       SIXHOP_RETURN_IF_ERROR(store_->Snapshot(shard)->ScanPoints(
           [](const StoredPoint&) { return absl::DataLossError("rows were left behind"); }));
     }

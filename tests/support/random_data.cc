@@ -13,7 +13,7 @@ size_t RandomData::Below(size_t bound) { return generator_() % bound; }
 
 std::vector<size_t> RandomData::Permutation(size_t count) {
   std::vector<size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::shuffle(order, generator_);
   return order;
 }

@@ -8,5 +8,5 @@ target_link_libraries(sixhop_hdf5 INTERFACE ${SIXHOP_HDF5} sz z Threads::Threads
 
 sixhop_library(sixhop_formats LINK absl::status absl::statusor absl::strings)
 target_link_libraries(sixhop_formats PRIVATE simdjson::simdjson sixhop_hdf5)
-# At -O2, GCC 12 vectorises no loop of unknown length.
+# At -O2, GCC vectorises only the simplest loops.
 set_source_files_properties(csv_totals.cc elements.cc PROPERTIES COMPILE_OPTIONS -O3)

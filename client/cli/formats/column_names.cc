@@ -67,7 +67,7 @@ absl::StatusOr<std::vector<size_t>> SelectColumns(const std::vector<Column>& col
     SelectEntry(columns, entry, chosen);
     if (chosen.size() > before) continue;
     std::vector<size_t> all(columns.size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return Invalid(flag, " ", Quote(entry), " matches no column; there are ",
                    ListColumns(columns, all));
   }

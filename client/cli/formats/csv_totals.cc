@@ -19,7 +19,7 @@ bool HasTotalsLabel(const CsvRecord& record) {
   const auto first = std::ranges::find_if(record.cells, [](Cell c) { return !c.text.empty(); });
   if (first == record.cells.end()) return false;
   const std::string label = Folded(first->text.substr(0, first->text.find_last_not_of(':') + 1));
-  return std::ranges::find(kLabels, label) != kLabels.end();
+  return std::ranges::contains(kLabels, label);
 }
 
 void VectorSum::Add(std::span<const float> vector) {

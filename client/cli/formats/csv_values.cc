@@ -9,8 +9,6 @@
 namespace sixhop::formats {
 namespace {
 
-bool Has(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
-
 // Whether the comma of a number could also set off its thousands, as in 12,500.
 bool MayGroupThousands(std::string_view number) {
   if (number.starts_with('-')) number.remove_prefix(1);
@@ -24,7 +22,7 @@ bool HasLeadingZero(std::string_view cell) {
 }
 
 std::optional<std::string> AsNumber(std::string_view cell, char decimal) {
-  if (decimal != '.' && Has(cell, '.')) return std::nullopt;
+  if (decimal != '.' && cell.contains('.')) return std::nullopt;
   std::string number(cell);
   std::replace(number.begin(), number.end(), decimal, '.');
   return IsJsonNumber(number) ? std::optional(std::move(number)) : std::nullopt;
@@ -62,10 +60,10 @@ absl::StatusOr<char> ChooseDecimal(const CsvTable& table, const Layout& layout,
     for (const size_t column : *columns) {
       for (const std::string_view cell : table.columns[column].cells) {
         if (!IsNumeric(cell)) continue;
-        points += Has(cell, '.') ? 1 : 0;
-        if (Has(cell, ',') && MayGroupThousands(cell)) {
+        points += cell.contains('.') ? 1 : 0;
+        if (cell.contains(',') && MayGroupThousands(cell)) {
           doubtful = cell;
-        } else if (Has(cell, ',')) {
+        } else if (cell.contains(',')) {
           ++commas;
         }
       }

@@ -113,8 +113,7 @@ bool IsWordVector(std::string_view line) {
   const std::string_view numbers = line.substr(blank + 1);
   std::vector<float> vector;
   return numbers.find_first_of(",\t[") == std::string_view::npos &&
-         (line[blank] == ' ' || numbers.find(' ') != std::string_view::npos) &&
-         ParseVector(numbers, vector).ok();
+         (line[blank] == ' ' || numbers.contains(' ')) && ParseVector(numbers, vector).ok();
 }
 
 // Requires trimmed text.
@@ -135,12 +134,12 @@ bool StartsTable(std::string_view line, const ReadOptions& options) {
   if (!options.id_column.empty() || !options.payload_columns.empty()) return true;
   const std::vector<std::string> cells =
       absl::StrSplit(AsPiece(line), absl::ByAnyChar(Cat(kCsvDelimiters, "\"")));
-  return line.find('\t') != std::string_view::npos || std::ranges::any_of(cells, IsIdName);
+  return line.contains('\t') || std::ranges::any_of(cells, IsIdName);
 }
 
 absl::StatusOr<decltype(Format::make)> ChooseByContent(std::string_view line,
                                                        const ReadOptions& options, Role role) {
-  if (line.find('\0') != std::string_view::npos) {
+  if (line.contains('\0')) {
     return Invalid("it is not text, and its name does not tell its format; pass --format");
   }
   if (role == Role::kSide) {

@@ -122,7 +122,7 @@ bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 bool IsJsonNumber(std::string_view text) {
   const auto skip = [&](std::string_view one_of) {
-    const bool found = !text.empty() && one_of.find(text[0]) != std::string_view::npos;
+    const bool found = !text.empty() && one_of.contains(text[0]);
     text.remove_prefix(found ? 1 : 0);
     return found;
   };

@@ -27,7 +27,7 @@ absl::StatusOr<ElementType> ParseType(std::string_view text) {
   if (text.empty()) return Damaged();
   const std::string_view name = text.substr(1, text.find(text[0], 1) - 1);
   ElementType type;
-  if (name.size() >= 3 && std::string_view("<>|=").find(name[0]) != std::string_view::npos &&
+  if (name.size() >= 3 && std::string_view("<>|=").contains(name[0]) &&
       absl::SimpleAtoi(AsPiece(name.substr(2)), &type.bytes)) {
     type.big_endian = name[0] == '>';
     type.kind = name[1];

@@ -56,7 +56,7 @@ TEST_F(Binary, ReadsFortranOrderAcrossBlocks) {
   constexpr size_t kRows = 2'100;
   constexpr size_t kDimension = 1'024;
   std::vector<int32_t> columns(kRows * kDimension);
-  std::iota(columns.begin(), columns.end(), 0);
+  std::ranges::iota(columns, 0);
   const auto reader =
       OpenReader(Save("a.npy", Npy("<i4", "(2100, 1024)", Bytes(columns), true)), {});
   size_t row = 0;

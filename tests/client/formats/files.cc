@@ -15,7 +15,7 @@
 namespace sixhop::formats {
 
 testing::AssertionResult Refused(const std::string& text, std::string_view part) {
-  if (text.starts_with("error: ") && text.find(part) != std::string::npos) {
+  if (text.starts_with("error: ") && text.contains(part)) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "got " << text.substr(0, 500);

@@ -30,7 +30,7 @@ void ExpectTable(const std::vector<std::string>& payloads,
   for (const auto& row : rows) {
     expect(row.first, row.second);
     std::string others = all;
-    std::erase_if(others, [&](char id) { return row.second.find(id) != std::string::npos; });
+    std::erase_if(others, [&](char id) { return row.second.contains(id); });
     expect(R"({"$not":)" + row.first + "}", others);
   }
 }

@@ -43,7 +43,7 @@ TEST(CentreTest, FollowsTheDataButNotItsOutliers) {
   VectorTable table = NormalTable(Metric::kL2, 300, 16, random, 50);
   table.Put(7, std::vector<float>(16, 1e9F));
   std::vector<Slot> slots(table.size());
-  std::iota(slots.begin(), slots.end(), 0);
+  std::ranges::iota(slots, 0);
   const std::optional<std::vector<float>> centre = FindBetterCentre(table, slots);
   ASSERT_TRUE(centre.has_value());
   for (const float component : *centre) EXPECT_NEAR(component, 50, 0.5);

@@ -9,21 +9,21 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const LogPartition kFirst{"t", 0};
+const LogPartition kPartition{"t", 0};
 
 class FaultTest : public KafkaFixture {
  protected:
   FaultTest() {
     Must(log_->CreateTopic("t", 1));
-    Must(Append(kFirst, "a"));
-    cursor_ = Must(log_->Follow(kFirst, 0));
+    Must(Append(kPartition, "a"));
+    cursor_ = Must(log_->Follow(kPartition, 0));
     Read(*cursor_, 0, 1);
   }
 
   void FollowAgain(uint64_t offset) {
     cursor_.reset();
     Ends("t");
-    cursor_ = Must(log_->Follow(kFirst, offset));
+    cursor_ = Must(log_->Follow(kPartition, offset));
   }
 
   std::unique_ptr<LogCursor> cursor_;
@@ -37,10 +37,10 @@ TEST_F(FaultTest, WithKafkaDownCallsFailAndThenWorkAgain) {
     EXPECT_TRUE(Fails(log->CreateTopic("u", 1), kUnavailable));
     EXPECT_TRUE(Fails(log->CheckTopic("t"), kUnavailable));
     EXPECT_TRUE(Fails(log->DeleteTopic("t"), kUnavailable));
-    EXPECT_TRUE(Fails(log->Trim(kFirst, 1), kUnavailable));
-    EXPECT_TRUE(Fails(log->Start(kFirst), kUnavailable));
+    EXPECT_TRUE(Fails(log->Trim(kPartition, 1), kUnavailable));
+    EXPECT_TRUE(Fails(log->Start(kPartition), kUnavailable));
   }
-  EXPECT_TRUE(Fails(Append(kFirst, "lost"), kUnavailable, {"Connection refused"}));
+  EXPECT_TRUE(Fails(Append(kPartition, "lost"), kUnavailable, {"Connection refused"}));
   EXPECT_TRUE(Must(cursor_->Next(50ms)).empty());
   EXPECT_THAT(warnings(), Contains(HasSubstr("Connection refused")).Times(2));  // One for each Log.
 
@@ -50,7 +50,7 @@ TEST_F(FaultTest, WithKafkaDownCallsFailAndThenWorkAgain) {
   TellBroker("wait");
   EXPECT_TRUE(Fails(EndOf(*cursor_), kUnavailable, {"made again"}));
   FollowAgain(0);
-  const uint64_t offset = Must(Append(kFirst, "b"));
+  const uint64_t offset = Must(Append(kPartition, "b"));
   EXPECT_EQ(Read(*cursor_, 0, offset + 1).back(), "b");
 }
 
@@ -61,7 +61,7 @@ TEST_F(FaultTest, ACancelledAppendLetsGoOfTheCallersBytes) {
   int checks = 0;
   const Cancellation soon(
       [&] { return ++checks == 1 ? absl::OkStatus() : absl::CancelledError(); });
-  EXPECT_TRUE(Fails(Append(kFirst, *bytes, soon), kCancelled));
+  EXPECT_TRUE(Fails(Append(kPartition, *bytes, soon), kCancelled));
   EXPECT_TRUE(Fails(log_->Ends("t", 1, 50ms), kUnavailable));
   bytes->assign(bytes->size(), 'y');
   bytes.reset();
@@ -72,11 +72,11 @@ TEST_F(FaultTest, ACancelledAppendLetsGoOfTheCallersBytes) {
 TEST_F(FaultTest, NoRecordOfARewoundLogReachesAnOlderCursor) {
   TellBroker("save");
   FollowAgain(1);
-  EXPECT_EQ(Must(Append(kFirst, "b")), 1);
+  EXPECT_EQ(Must(Append(kPartition, "b")), 1);
   EXPECT_THAT(Read(*cursor_, 1, 1), ElementsAre("b"));
   TellBroker("rewind");
   EXPECT_THAT(Ends("t"), ElementsAre(1));
-  for (const char* bytes : {"x", "y", "z"}) Must(Append(kFirst, bytes));
+  for (const char* bytes : {"x", "y", "z"}) Must(Append(kPartition, bytes));
   EXPECT_TRUE(Fails(EndOf(*cursor_), kUnavailable, {"made again"}));
   FollowAgain(1);
   EXPECT_THAT(Read(*cursor_, 1, 3), ElementsAre("x", "y", "z"));
@@ -88,7 +88,7 @@ TEST_F(FaultTest, ADeletedTopicEndsItsCursorAndIsForgotten) {
   Must(log_->DeleteTopic("t"));
   EXPECT_TRUE(Fails(EndOf(*cursor_), kNotFound));
   EXPECT_TRUE(Fails(log_->Ends("t", 1, kPatience), kNotFound));
-  EXPECT_TRUE(Fails(Append(kFirst, "b"), kNotFound));
+  EXPECT_TRUE(Fails(Append(kPartition, "b"), kNotFound));
   cursor_.reset();
 
   // The consumer that knew the topic is replaced.
@@ -135,7 +135,7 @@ TEST_F(ThreeBrokersTest, TheLogOutlivesOneBrokerAndRefusesWritesWithoutTwo) {
   Must(Settled([&] { return log_->CreateTopic("late", 1); }));
   Must(Append({"late", 0}, "a"));
   TellBroker("stop 2");
-  const LogEntry entries[] = {{kFirst, "c"}, {{"late", 0}, "b"}};
+  const LogEntry entries[] = {{kPartition, "c"}, {{"late", 0}, "b"}};
   for (const auto& result : log_->Append(entries, {})) EXPECT_TRUE(Fails(result, kUnavailable));
 }
 

@@ -21,7 +21,7 @@ testing::AssertionResult Fails(const absl::Status& status, absl::StatusCode code
     return testing::AssertionFailure() << "expected " << code << ", got " << text;
   }
   for (const std::string_view word : words) {
-    if (text.find(word) == std::string::npos) {
+    if (!text.contains(word)) {
       return testing::AssertionFailure() << "\"" << word << "\" is missing from " << text;
     }
   }
