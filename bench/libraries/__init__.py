@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 from bench.indexes import Answers
 from bench.truth import Vectors
+from tests.e2e.server import ROOT
+
+VSAG_ENVIRONMENT = ROOT / "build/vsag"
 
 
 class Library(ABC):
@@ -46,10 +49,16 @@ class Peer:
     credited: bool = False
     # The peer whose graph this one uses too.
     graph_of: str = ""
+    # Where the package is installed, if not beside the others.
+    environment: Path | None = None
 
     @property
     def version(self) -> str:
-        return f"{self.package} {version(self.package)}"
+        if self.environment is None:
+            return f"{self.package} {version(self.package)}"
+        folders = [str(path) for path in self.environment.glob("lib/*/site-packages")]
+        found, *_ = distributions(name=self.package, path=folders)
+        return f"{self.package} {found.version}"
 
 
 PEERS = {
@@ -61,7 +70,9 @@ PEERS = {
         "zvec 8-bit, refined", "zvec", "zvec", "8 refined", credited=True, graph_of="zvec"
     ),
     "zvec-4": Peer("zvec 4-bit, refined", "zvec", "zvec", "4 refined", credited=True),
-    "vsag": Peer("VSAG", "pyvsag", "vsag", "sq8_uniform", credited=True),
+    "vsag": Peer(
+        "VSAG", "pyvsag", "vsag", "sq8_uniform", credited=True, environment=VSAG_ENVIRONMENT
+    ),
     "qdrant": Peer("Qdrant", "qdrant-edge-py", "qdrant", credited=True),
     "faiss": Peer("Faiss flat", "faiss-cpu", "faiss", "flat", updatable=False),
     "faiss-sq8": Peer("Faiss SQ8", "faiss-cpu", "faiss", "sq8", updatable=False, graph_of="faiss"),

@@ -1,38 +1,51 @@
-"""VSAG's HGraph, which walks on the variant's codes and reorders on the originals."""
+"""VSAG's HGraph, which walks on the variant's codes and reorders on the originals.
+
+pyvsag has no build for a Python after 3.12, so vsag_worker.py runs it in an environment of its own.
+"""
 
 import json
-
-import numpy as np
-import pyvsag
+import subprocess
+from functools import cached_property
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any
 
 from bench.indexes import EF_CONSTRUCTION, Answers, M
-from bench.libraries import Library
+from bench.libraries import VSAG_ENVIRONMENT, Library
 from bench.machine import CORES
-from bench.timing import timed
 from bench.truth import Vectors, padded
 
-pyvsag.set_logger_off()
+PYTHON = VSAG_ENVIRONMENT / "bin/python"
+WORKER = Path(__file__).with_name("vsag_worker.py")
 
 
 class Adapter(Library):
     def build(self, base: Vectors) -> None:
-        self._index = self._new()
-        self._index.build(base.ravel(), np.arange(len(base)), len(base), self.dimension)
+        self._call("build", base)
 
     def save(self) -> None:
-        self._index.save(self.file)
+        self._call("save", self.file)
 
     def load(self) -> None:
-        self._index = self._new()
-        self._index.load(self.file)
+        self._call("load", self.file)
 
     def search(self, queries: Vectors, k: int, ef: int) -> Answers:
-        search, settings = self._index.knn_search, json.dumps({"hgraph": {"ef_search": ef}})
-        rows = list(queries)
-        results, seconds = timed(lambda: [search(query, k, settings) for query in rows])
-        return padded((ids for ids, _ in results), k), seconds
+        settings = json.dumps({"hgraph": {"ef_search": ef}})
+        lines, seconds = self._call("search", queries, k, settings)
+        return padded(lines, k), seconds
 
-    def _new(self) -> pyvsag.Index:
+    def _call(self, name: str, *arguments: object) -> Any:
+        try:
+            self._worker.send((name, arguments))
+            return self._worker.recv()
+        except EOFError, ConnectionError:
+            raise RuntimeError(f"{WORKER.name} exited during {name}") from None
+
+    @cached_property
+    def _worker(self) -> Connection:
+        """The connection to a process with an empty index. The process ends when this closes."""
+        if not PYTHON.exists():
+            raise RuntimeError("pyvsag is not installed; ./dev bench needs micromamba for that")
         graph = {
             "base_quantization_type": self.variant,
             "use_reorder": True,
@@ -42,4 +55,9 @@ class Adapter(Library):
             "build_thread_count": CORES,
         }
         vectors = {"dtype": "float32", "metric_type": "l2", "dim": self.dimension}
-        return pyvsag.Index("hgraph", json.dumps(vectors | {"index_param": graph}))
+        settings = json.dumps(vectors | {"index_param": graph})
+        ours, theirs = Pipe()
+        with theirs:
+            command = [str(PYTHON), "-I", str(WORKER), str(theirs.fileno()), settings]
+            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
+        return ours
