@@ -10,8 +10,8 @@ from bench.datasets import Dataset
 from bench.settings import LARGE_ROWS, Settings, progress
 
 # What JSON can hold.
-Result = dict[str, Any]
-Results = list[tuple[Dataset, Result]]
+type Result = dict[str, Any]
+type Results = list[tuple[Dataset, Result]]
 
 
 def chosen(settings: Settings) -> Iterator[Dataset]:

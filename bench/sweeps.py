@@ -34,9 +34,9 @@ class Goal(NamedTuple):
 HEADLINE = Goal(K, 0.95)
 
 # An index's efforts in rising order, each with its recall.
-Sweep = list[tuple[float, float]]
+type Sweep = list[tuple[float, float]]
 # A contender's name, k, and an effort.
-Setting = tuple[str, int, float]
+type Setting = tuple[str, int, float]
 
 
 def queries_for(data: Dataset, k: int) -> Vectors:

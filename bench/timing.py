@@ -4,16 +4,12 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
-Result = TypeVar("Result")
 
 # A shorter turn would mostly measure the refilling of caches after the previous job.
 MIN_TURN_SECONDS = 0.25
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.perf_counter()
     result = work()
     return result, time.perf_counter() - start
@@ -23,7 +19,7 @@ def seconds_of(work: Callable[[], object]) -> float:
     return timed(work)[1]
 
 
-def alternate(
+def alternate[Key: Hashable](
     jobs: Mapping[Key, Callable[[], float]], rounds: int, turn_seconds: float = MIN_TURN_SECONDS
 ) -> dict[Key, float]:
     """Gives the jobs turns, so that noise hits them alike, and returns each one's median.

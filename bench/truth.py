@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors = NDArray[np.float32]
+type Vectors = NDArray[np.float32]
 # Row numbers of base vectors, nearest first, one line a query. NO_ROW pads a short line.
-Neighbors = NDArray[np.int32]
+type Neighbors = NDArray[np.int32]
 # For one query, a number for each base vector that orders them as their distances do.
-Ranking = NDArray[np.float64]
-RowNumbers = NDArray[np.intp]
+type Ranking = NDArray[np.float64]
+type RowNumbers = NDArray[np.intp]
 
 NO_ROW = -1
 # The hits that every search asks for.

@@ -17,7 +17,7 @@ M = 16
 EF_CONSTRUCTION = 200
 
 # The rows found, and the seconds taken.
-Answers = tuple[Neighbors, float]
+type Answers = tuple[Neighbors, float]
 
 
 def ef_sweep(k: int) -> list[int]:

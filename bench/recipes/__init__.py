@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[Any]
+type Rows = NDArray[Any]
 
 QUERY_COUNT = 2_000
 

@@ -8,13 +8,10 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from bench.indexes import Answers
 from bench.machine import cpu_seconds
 from bench.truth import padded
-
-Connection = TypeVar("Connection")
 
 SERVERS = {"pgvector": "pgvector", "chroma": "Chroma"}
 
@@ -25,7 +22,7 @@ START_POLL_SECONDS = 0.05
 START_POLLS = 2_400
 
 
-def connect_when_up(
+def connect_when_up[Connection](
     process: subprocess.Popen[bytes], connect: Callable[[], Connection], refusal: type[Exception]
 ) -> Connection:
     for _ in range(START_POLLS):
@@ -43,7 +40,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def under_load(
+def under_load[Connection](
     pids: Iterable[int],
     connections: Sequence[Connection],
     ask: Callable[[Connection, bytes], list[int]],

@@ -22,7 +22,7 @@ MAX_RECALL_LOSS = 0.01
 MAX_MEMORY_RATIO = 1.2
 
 # Takes the cluster of each point, and puts the points in the order of their turns.
-Order = Callable[[RowNumbers, np.random.Generator], RowNumbers]
+type Order = Callable[[RowNumbers, np.random.Generator], RowNumbers]
 
 
 def shuffled(labels: RowNumbers, rng: np.random.Generator) -> RowNumbers:

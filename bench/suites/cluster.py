@@ -37,7 +37,7 @@ TOKEN = "sixhop-token"
 MIN_SHARE_OF_IMPORT = 1 / 3
 MAX_SHARE_OF_MEMORY = 0.4
 
-Metadata = tuple[tuple[str, str | bytes], ...]
+type Metadata = tuple[tuple[str, str | bytes], ...]
 
 
 @dataclass(frozen=True)

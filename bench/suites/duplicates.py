@@ -51,7 +51,7 @@ BOUND_COMPONENTS = 47
 BLOCK_ROWS = 1_024
 
 # Two rows a pair, the lower first.
-Pairs = NDArray[np.int64]
+type Pairs = NDArray[np.int64]
 
 
 def cosine_distances(base: Vectors, pairs: Pairs) -> NDArray[np.float64]:
@@ -168,7 +168,8 @@ def measure_text(report: Report, settings: Settings) -> None:
         wanted = truth[true_distances <= distance]
         label = str(distance)
         recalls[label] = share_found(wanted, done.pairs)
-        false[label] = (cosine_distances(data.base, done.pairs) > distance * (1 + TOLERANCE)).sum()
+        too_far = cosine_distances(data.base, done.pairs) > distance * (1 + TOLERANCE)
+        false[label] = int(too_far.sum())
         rows.append(
             [
                 *(label, f"{len(wanted):,}", f"{recalls[label]:.2%}", str(false[label])),

@@ -29,7 +29,7 @@ MIN_SHARE_OF_ROCKSDB = 0.5
 MIN_SDK_SHARE_OF_CLI = 0.8
 MIN_SPEEDUP_OVER_PYTHON = 3
 
-Rows = Iterable[list[float]]
+type Rows = Iterable[list[float]]
 
 
 def write_jsonl(file: Path, rows: Rows) -> None:

@@ -29,7 +29,7 @@ def run(settings: Settings) -> Report:
 
     with settings.empty_engine() as driver:
         collection = Collection.create(driver, "tenants", data.dimension)
-        collection.upsert(data.base, payloads=map(payload, owners))
+        collection.upsert(data.base, payloads=map(payload, owners.tolist()))
         collection.index_fields(data.queries[0], case.filters[0])
         collection.calibrate(data.queries)
         found = collection.search(data.queries, filters=case.filters).found

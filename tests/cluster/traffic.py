@@ -125,7 +125,7 @@ class Traffic:
                 changed = docs.batch([new, old], atomic_per_shard=True)
                 assert changed == expected or mode != "insert_only"
                 return
-            except (UnavailableError, DeadlineExceededError):
+            except UnavailableError, DeadlineExceededError:
                 if not self._writes_may_fail:
                     raise
                 # The SDK has given up, and the next call has another request id.

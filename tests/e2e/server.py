@@ -19,7 +19,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_BIN_DIR = ROOT / "build/release/bin"
@@ -30,10 +30,8 @@ POLL_SECONDS = 0.005
 PATIENCE_SECONDS = 60
 CONDITION_POLL_SECONDS = 0.05
 
-T = TypeVar("T")
 
-
-def eventually(condition: Callable[[], T]) -> T:
+def eventually[T](condition: Callable[[], T]) -> T:
     """Polls until the condition gives a true value, and returns that."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):

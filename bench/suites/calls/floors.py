@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from bench.driver import BATCH_BYTES, Driver
 from bench.serving import COLLECTION
@@ -43,7 +43,7 @@ class Floors:
 
     @classmethod
     @contextmanager
-    def open(cls, points: Points, bin_dir: Path, address: str) -> Iterator["Floors"]:
+    def open(cls, points: Points, bin_dir: Path, address: str) -> Iterator[Self]:
         with points.copy() as folder, Driver(bin_dir) as driver, Client(address) as client:
             yield cls(points, driver, folder, client)
 

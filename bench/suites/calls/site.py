@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import grpc
 import numpy as np
@@ -42,7 +42,7 @@ class Site:
 
     @classmethod
     @contextmanager
-    def open(cls, points: Points, bin_dir: Path) -> Iterator["Site"]:
+    def open(cls, points: Points, bin_dir: Path) -> Iterator[Self]:
         with points.copy() as folder, Server(folder, bin_dir) as server, Driver(bin_dir) as driver:
             site = cls(points, bin_dir, server, driver)
             try:

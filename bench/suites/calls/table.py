@@ -11,7 +11,7 @@ MAX_RATIO_GROWTH = 2
 UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"))
 
 # By table and row: the seconds, and those of the floor.
-Column = dict[str, dict[str, Sequence[float]]]
+type Column = dict[str, dict[str, Sequence[float]]]
 
 
 def digits(value: float) -> str:

@@ -6,6 +6,7 @@ python semantic_search.py "my bike has a flat tyre"
 
 import argparse
 import uuid
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +56,8 @@ def main() -> None:
     with Client(arguments.address) as db:
         passages = db.create_collection(f"passages-{uuid.uuid4()}", DIMENSION, "cosine")
         try:
-            for start in range(0, len(lines), BATCH_TEXTS):
-                texts = lines[start : start + BATCH_TEXTS]
-                ids = range(start, start + len(texts))
+            for ids in batched(range(len(lines)), BATCH_TEXTS, strict=False):
+                texts = [lines[row] for row in ids]
                 passages.upsert(ids, encoder.embed(texts), [{"text": text} for text in texts])
 
             for question in arguments.questions:

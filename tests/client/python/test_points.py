@@ -190,6 +190,15 @@ def test_a_number_under_id_is_refused(docs):
     assert docs.delete(filter={"$id": {"$nin": ["1", "2"], "$exists": True}}) == 1
 
 
+@pytest.mark.parametrize("depth", [2_000, 200_000])
+def test_a_filter_too_deep_to_walk_or_encode_is_refused(docs, depth):
+    deep = {"$id": "a"}
+    for _ in range(depth):
+        deep = {"$not": deep}
+    with pytest.raises(InvalidArgumentError, match="filter"):
+        docs.count(filter=deep)
+
+
 def test_a_batch_applies_in_order_or_not_at_all(docs):
     docs.upsert(["old1", "old2"], [ONE, ONE], [{"doc": 1}] * 2)
     replace = [Delete(filter={"doc": 1}), Upsert(["new"], [ONE], [{"doc": 1}])]

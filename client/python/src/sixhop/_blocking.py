@@ -1,21 +1,14 @@
 """The blocking API: the asyncio classes' own methods, run on a blocking transport."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
 from contextlib import closing
-from typing import Concatenate, Generic, ParamSpec, TypeVar
+from typing import Concatenate, Self, override
 
 from sixhop._client import DEFAULT_ADDRESS, DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, AsyncClient
 from sixhop._collection import AsyncCollection
 from sixhop._endpoint import Addresses, Tls
 from sixhop._waiting import BlockingTransport, run
-
-Core = TypeVar("Core")
-Core_co = TypeVar("Core_co", covariant=True)
-T = TypeVar("T")
-P = ParamSpec("P")
 
 
 class BlockingCore(AsyncClient):
@@ -24,11 +17,11 @@ class BlockingCore(AsyncClient):
     _transport_type = BlockingTransport
 
 
-class Facade(Generic[Core_co]):
-    _core: Core_co
+class Facade[Core]:
+    _core: Core
 
 
-def blocking(
+def blocking[Core, **P, T](
     method: Callable[Concatenate[Core, P], Awaitable[T]],
 ) -> Callable[Concatenate[Facade[Core], P], T]:
     """Makes a facade's method of a coroutine method of its core."""
@@ -40,11 +33,11 @@ def blocking(
     return call
 
 
-def _iterating(
-    method: Callable[Concatenate[Core, P], AsyncGenerator[T, None]],
-) -> Callable[Concatenate[Facade[Core], P], Generator[T, None, None]]:
+def _iterating[Core, **P, T](
+    method: Callable[Concatenate[Core, P], AsyncGenerator[T]],
+) -> Callable[Concatenate[Facade[Core], P], Generator[T]]:
     @functools.wraps(method)
-    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
         items = method(self._core, *args, **kwargs)
         try:
             while True:
@@ -57,15 +50,15 @@ def _iterating(
     return call
 
 
-def _flattening(
-    method: Callable[Concatenate[Core, P], AsyncGenerator[T, None]],
-    in_parts: Callable[Concatenate[Core, P], AsyncGenerator[Iterable[T], None]],
-) -> Callable[Concatenate[Facade[Core], P], Generator[T, None, None]]:
+def _flattening[Core, **P, T](
+    method: Callable[Concatenate[Core, P], AsyncGenerator[T]],
+    in_parts: Callable[Concatenate[Core, P], AsyncGenerator[Iterable[T]]],
+) -> Callable[Concatenate[Facade[Core], P], Generator[T]]:
     """Like `_iterating(method)`, but it steps a coroutine once a part and not once an item."""
     iterate = _iterating(in_parts)
 
     @functools.wraps(method)
-    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
+    def call(self: Facade[Core], /, *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
         with closing(iterate(self, *args, **kwargs)) as parts:
             for part in parts:
                 yield from part
@@ -73,7 +66,7 @@ def _flattening(
     return call
 
 
-def _opening(
+def _opening[Core, **P](
     method: Callable[Concatenate[Core, P], Awaitable[AsyncCollection]],
 ) -> Callable[Concatenate[Facade[Core], P], Collection]:
     @functools.wraps(method)
@@ -90,6 +83,7 @@ class Collection(Facade[AsyncCollection]):
         self._core = core
         self.name = core.name
 
+    @override
     def __repr__(self) -> str:
         return f"Collection({self.name!r})"
 
@@ -136,7 +130,7 @@ class Client(Facade[AsyncClient]):
     ) -> None:
         self._core = BlockingCore(address, api_key, tls=tls, timeout=timeout, retries=retries)
 
-    def __enter__(self) -> Client:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,8 +1,7 @@
 """The calls on a server as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +54,7 @@ class AsyncClient(ClusterCalls):
     ) -> None:
         self._transport = self._transport_type(Endpoint(address, api_key, tls), timeout, retries)
 
-    async def __aenter__(self) -> AsyncClient:
+    async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:

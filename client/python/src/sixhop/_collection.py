@@ -1,10 +1,8 @@
 """The calls on one collection."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack, override
 
 from numpy.typing import ArrayLike
 
@@ -22,9 +20,6 @@ from sixhop._vectors import Vectors, as_vector, format_of, to_bytes
 from sixhop._writer import Writer
 from sixhop.errors import DeadlineExceededError, FailedPreconditionError
 from sixhop.v1 import collection_pb2, point_pb2, search_pb2
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 FIRST_POLL_SECONDS = 0.005
 MAX_POLL_SECONDS = 0.1
@@ -48,6 +43,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
     `progress` is True for a tqdm bar, or a function that takes each number of rows done.
     """
 
+    @override
     def __repr__(self) -> str:
         return f"AsyncCollection({self.name!r})"
 
@@ -163,7 +159,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         with_vectors: bool = True,
         with_payload: bool = True,
         timeout: float | None = None,
-    ) -> AsyncGenerator[Point, None]:
+    ) -> AsyncGenerator[Point]:
         """Yields the matching points whose ids sort after `after`, in bytewise order of id."""
         replies = self._scroll_by_reply(
             filter,
@@ -182,7 +178,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         with_vectors: bool = True,
         with_payload: bool = True,
         timeout: float | None = None,
-    ) -> AsyncGenerator[Iterable[Point], None]:
+    ) -> AsyncGenerator[Iterable[Point]]:
         request = build(
             point_pb2.ScrollRequest,
             collection=self.name,
@@ -201,7 +197,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         with_payload: bool = True,
         missing_shards: list[int] | None = None,
         timeout: float | None = None,
-    ) -> AsyncGenerator[Point, None]:
+    ) -> AsyncGenerator[Point]:
         """Like `scroll`, but the points are all as they were at one moment, while writes go on.
 
         With a list as `missing_shards`, a cluster leaves out the shards that it cannot read, and
@@ -224,7 +220,7 @@ class AsyncCollection(MeasuringCalls, SketchCalls, DuplicateCalls, AdminCalls):
         with_payload: bool = True,
         missing_shards: list[int] | None = None,
         timeout: float | None = None,
-    ) -> AsyncGenerator[Iterable[Point], None]:
+    ) -> AsyncGenerator[Iterable[Point]]:
         request = build(
             point_pb2.ExportRequest,
             collection=self.name,

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from operator import attrgetter
 from types import NoneType
-from typing import Any, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from google.protobuf.descriptor import FieldDescriptor
@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from sixhop._vectors import decode_vector
 
-Record = TypeVar("Record")
-Read: TypeAlias = Callable[[Any], Any]
+type Read = Callable[[Any], Any]
 
 
-def decode(record: type[Record], *messages: Message) -> Record:
+def decode[Record](record: type[Record], *messages: Message) -> Record:
     """Follows the record's annotations: `X | None` is None where the field is not set."""
     readers = _readers(record, *map(type, messages))  # type: ignore[arg-type]
     return record(**{name: read(messages[place]) for name, place, read in readers})
@@ -53,7 +52,7 @@ def _converter(hint: Any, field: Any) -> Read | None:
         return (lambda items: list(map(convert, items))) if convert else list
     if origin is dict:
         return lambda mapping: dict(sorted(mapping.items()))
-    if origin in (np.ndarray, NDArray):  # The second, where NumPy makes it a `type` alias.
+    if origin is NDArray:
         return decode_vector if field.message_type else lambda items: np.array(items, np.float32)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return functools.partial(decode, hint)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from sixhop._decode import shortest
 from sixhop._encode import choose
@@ -14,7 +14,7 @@ from sixhop._files import File
 from sixhop.errors import InvalidArgumentError
 from sixhop.v1 import duplicates_pb2 as pb
 
-FileFormat: TypeAlias = Literal["jsonl", "csv"]
+type FileFormat = Literal["jsonl", "csv"]
 
 _PAIR_COLUMNS = ("first_id", "second_id", "distance")
 # A spreadsheet would run such a cell as a formula.

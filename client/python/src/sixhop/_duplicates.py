@@ -1,12 +1,10 @@
 """The calls that find near-duplicates."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
+from typing import Literal, Protocol, TypedDict, Unpack
 
 from sixhop._decode import decode
 from sixhop._duplicate_files import FileFormat, choose_encoder
@@ -16,10 +14,7 @@ from sixhop._handle import Handle
 from sixhop._pipeline import flatten, report
 from sixhop.v1 import duplicates_pb2 as pb
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-Route: TypeAlias = Literal["hash", "graph", "scan"]
+type Route = Literal["hash", "graph", "scan"]
 
 _ROUTES = {"hash": pb.JOIN_ROUTE_HASH, "graph": pb.JOIN_ROUTE_GRAPH, "scan": pb.JOIN_ROUTE_SCAN}
 
@@ -80,13 +75,13 @@ class DuplicateCalls(Handle):
 
     def find_duplicates(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
-    ) -> AsyncGenerator[tuple[str, str, float], None]:
+    ) -> AsyncGenerator[tuple[str, str, float]]:
         """Yields each pair of points within `max_distance` once, as (id, id, distance)."""
         return flatten(self._pairs_by_reply(max_distance, filter, **options))
 
     async def _pairs_by_reply(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
-    ) -> AsyncGenerator[Iterable[tuple[str, str, float]], None]:
+    ) -> AsyncGenerator[Iterable[tuple[str, str, float]]]:
         async with aclosing(self._join(max_distance, filter, False, **options)) as replies:
             async for reply in replies:
                 pairs = reply.pairs
@@ -94,7 +89,7 @@ class DuplicateCalls(Handle):
 
     async def find_duplicate_groups(
         self, max_distance: float, filter: Json | None = None, **options: Unpack[JoinOptions]
-    ) -> AsyncGenerator[DuplicateGroup, None]:
+    ) -> AsyncGenerator[DuplicateGroup]:
         """Yields the sets of points that chains of such pairs connect, the largest first."""
         async with aclosing(self._join(max_distance, filter, True, **options)) as replies:
             async for reply in replies:
@@ -136,7 +131,7 @@ class DuplicateCalls(Handle):
         route: Route | None = None,
         progress: bool | Callable[[JoinProgress], object] = False,
         timeout: float | None = None,
-    ) -> AsyncGenerator[pb.FindDuplicatesResponse, None]:
+    ) -> AsyncGenerator[pb.FindDuplicatesResponse]:
         """Yields the server's replies, with every group whole."""
         request = build(
             pb.FindDuplicatesRequest,

@@ -4,7 +4,7 @@ import json
 import operator
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,23 +13,18 @@ from numpy.typing import NDArray
 
 from sixhop.errors import InvalidArgumentError
 
-M = TypeVar("M", bound=Message)
-T = TypeVar("T")
-
-Ids: TypeAlias = Iterable[str | int]
-Json: TypeAlias = Mapping[str, Any]
-Sizes: TypeAlias = NDArray[np.int64]
+type Ids = Iterable[str | int]
+type Json = Mapping[str, Any]
+type Sizes = NDArray[np.int64]
 
 # The server's limits. Checking them here keeps a split write from stopping half-way.
 MAX_ID_BYTES = 512
 MAX_PAYLOAD_BYTES = 1 << 20
 
-_repr = reprlib.Repr()
-_repr.maxstring = _repr.maxother = 80
-quote = _repr.repr
+quote = reprlib.Repr(maxstring=80, maxother=80).repr
 
 
-def build(message: type[M], **fields: Any) -> M:
+def build[M: Message](message: type[M], **fields: Any) -> M:
     """Makes a message. A field that is None stays unset."""
     try:
         return message(**fields)
@@ -43,7 +38,7 @@ def build(message: type[M], **fields: Any) -> M:
     return message(**fields)
 
 
-def choose(field: str, name: str, choices: Mapping[str, T]) -> T:
+def choose[T](field: str, name: str, choices: Mapping[str, T]) -> T:
     """Looks a setting's name up."""
     if not isinstance(name, str) or name not in choices:
         raise InvalidArgumentError(f"{field} is {quote(name)}; use one of {', '.join(choices)}")
@@ -116,7 +111,10 @@ def encode_filter(value: Json | None) -> str:
     """Like encode_json. Refuses a number under `$id`, which `$nin` would let match every point."""
     text = encode_json("filter", value)
     if '"$id"' in text:
-        _refuse_numeric_ids(json.loads(text), under_id=False)
+        try:
+            _refuse_numeric_ids(json.loads(text), under_id=False)
+        except RecursionError:  # The encoders go deeper than Python's own calls can.
+            raise InvalidArgumentError("filter is nested too deeply; flatten it") from None
     return text
 
 
@@ -152,7 +150,7 @@ def _measure(field: str, texts: list[str], low: int, high: int) -> Sizes:
 def _is_json(value: object) -> bool:
     try:
         _dump(value)
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         return False
     return True
 
@@ -173,7 +171,7 @@ def _dump(value: object) -> str:
         data = msgspec.json.encode(value)
         if msgspec.json.decode(data) == value:
             return data.decode()
-    except (TypeError, ValueError, msgspec.MsgspecError):
+    except TypeError, ValueError, msgspec.MsgspecError:
         pass
     return _dump_strictly(value)
 

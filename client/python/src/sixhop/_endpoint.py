@@ -5,16 +5,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import grpc
 
 from sixhop._encode import quote
 from sixhop.errors import InvalidArgumentError
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Addresses: TypeAlias = str | Sequence[str]
-Headers: TypeAlias = tuple[tuple[str, str], ...]
+type FilePath = str | os.PathLike[str]
+type Addresses = str | Sequence[str]
+type Headers = tuple[tuple[str, str], ...]
 
 # A server takes 8 KiB of headers in all.
 MAX_API_KEY_CHARACTERS = 4096

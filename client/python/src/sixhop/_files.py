@@ -8,13 +8,13 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from sixhop._endpoint import FilePath
 from sixhop._transport import Transport
 from sixhop.errors import InvalidArgumentError
 
-File: TypeAlias = FilePath | BinaryIO
+type File = FilePath | BinaryIO
 
 
 def check_binary(file: File) -> None:

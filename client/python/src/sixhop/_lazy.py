@@ -3,15 +3,13 @@
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 from sixhop._client import AsyncClient
 from sixhop._encode import Json
 from sixhop._operations import UpsertMode
 from sixhop._results import Metric
 from sixhop.errors import AlreadyExistsError, InvalidArgumentError, NotFoundError
-
-T = TypeVar("T")
 
 
 class Layout(TypedDict):
@@ -67,7 +65,7 @@ class LazyCollection:
         return await upsert()
 
 
-async def or_empty(call: Awaitable[T], empty: T) -> T:
+async def or_empty[T](call: Awaitable[T], empty: T) -> T:
     """Returns the call's result, or `empty` if the collection does not exist yet."""
     with suppress(NotFoundError):
         return await call

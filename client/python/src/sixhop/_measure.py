@@ -1,10 +1,8 @@
 """The calls that measure searches, queries and the graph."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +16,6 @@ from sixhop._transport import or_unlimited
 from sixhop._vectors import Vectors, as_full_matrix, as_vector, to_bytes
 from sixhop.errors import FailedPreconditionError, InvalidArgumentError
 from sixhop.v1 import diagnostics_pb2 as pb
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class WorkloadOptions(TypedDict, total=False):
@@ -130,7 +125,7 @@ class MeasuringCalls(Handle):
         seed: int = 0,
         progress: Progress = False,
         timeout: float | None = None,
-    ) -> AsyncGenerator[GeneratedQuery, None]:
+    ) -> AsyncGenerator[GeneratedQuery]:
         if (relative_contrast is None) == (empirical_hardness is None):
             raise InvalidArgumentError("give either relative_contrast or empirical_hardness")
         request = build(

@@ -56,4 +56,4 @@ def _describe(reply: type[Message]) -> Method:
     )
 
 
-method_of = cast("Callable[[type[Message]], Method]", functools.cache(_describe))
+method_of = cast(Callable[[type[Message]], Method], functools.cache(_describe))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, override
 
 import numpy as np
 from google.protobuf.message import Message
@@ -24,8 +24,8 @@ from sixhop._vectors import FLOAT32, Vectors, as_matrix, check_norms, to_bytes
 from sixhop.errors import InvalidArgumentError
 from sixhop.v1 import point_pb2 as pb
 
-UpsertMode: TypeAlias = Literal["upsert", "insert_only", "skip_existing", "update_only"]
-Rows: TypeAlias = NDArray[np.intp]
+type UpsertMode = Literal["upsert", "insert_only", "skip_existing", "update_only"]
+type Rows = NDArray[np.intp]
 
 _MODES = {
     "upsert": pb.UPSERT_MODE_UNSPECIFIED,
@@ -67,7 +67,7 @@ class Delete:
     all: bool = False
 
 
-Operation: TypeAlias = Upsert | UpdatePayload | Delete
+type Operation = Upsert | UpdatePayload | Delete
 
 
 class Write(ABC):
@@ -119,6 +119,7 @@ class _Points(Write):
             self._payloads, sizes = encode_payloads(upsert.payloads, self.ids)
             self.sizes += sizes
 
+    @override
     def request(self, collection: str, rows: Rows) -> Message:
         request = build(pb.UpsertRequest, collection=collection, mode=self._mode)
         if self._present is not None and not self._present[rows].all():
@@ -157,6 +158,7 @@ class _Selection(Write):
             self._message = pb.UpdatePayloadRequest
             self._fields["patch"] = encode_json("patch", operation.patch)
 
+    @override
     def request(self, collection: str, rows: Rows) -> Message:
         ids = _pick(self.ids, rows)
         return build(self._message, collection=collection, ids=ids, **self._fields)

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from sixhop._operations import Rows
 from sixhop._transport import Task, Transport
 from sixhop.errors import SixhopError
 
-T = TypeVar("T")
-
-Advance: TypeAlias = Callable[[int], object]
-Progress: TypeAlias = bool | Advance
+type Advance = Callable[[int], object]
+type Progress = bool | Advance
 
 PART_BYTES = 4 << 20
 # What the wire format adds to a row, at most.
@@ -39,7 +36,7 @@ def split(rows: Rows, sizes: Sizes, max_rows: int | None = None) -> list[Rows]:
     return parts
 
 
-async def send_parts(
+async def send_parts[T](
     transport: Transport,
     parts: Sequence[Rows],
     send: Callable[[Rows], Awaitable[T]],
@@ -83,7 +80,7 @@ async def send_parts(
     return outcomes
 
 
-async def read_parts(
+async def read_parts[T](
     transport: Transport,
     parts: Sequence[Rows],
     read: Callable[[Rows], Awaitable[list[T]]],
@@ -98,7 +95,7 @@ async def read_parts(
     return results
 
 
-async def flatten(parts: AsyncGenerator[Iterable[T], None]) -> AsyncGenerator[T, None]:
+async def flatten[T](parts: AsyncGenerator[Iterable[T]]) -> AsyncGenerator[T]:
     """Yields the items of each part. Closing it closes `parts`."""
     async with aclosing(parts):
         async for part in parts:

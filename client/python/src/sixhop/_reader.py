@@ -40,7 +40,7 @@ async def get(
 
 async def scroll(
     transport: Transport, request: point_pb2.ScrollRequest, timeout: float | None
-) -> AsyncGenerator[Iterable[Point], None]:
+) -> AsyncGenerator[Iterable[Point]]:
     while True:
         reply = await transport.call(point_pb2.ScrollResponse, request, timeout)
         yield decode_points(reply.points)
@@ -54,7 +54,7 @@ async def export(
     request: point_pb2.ExportRequest,
     missing_shards: list[int] | None,
     timeout: float | None,
-) -> AsyncGenerator[Iterable[Point], None]:
+) -> AsyncGenerator[Iterable[Point]]:
     async with aclosing(transport.download(point_pb2.ExportResponse, request, timeout)) as replies:
         async for reply in replies:
             if missing_shards is not None:

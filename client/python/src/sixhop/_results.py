@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, override
 
 import msgspec
 import numpy as np
@@ -13,8 +13,8 @@ from sixhop._decode import decode
 from sixhop._vectors import decode_vector
 from sixhop.v1 import collection_pb2, point_pb2, search_pb2
 
-Metric: TypeAlias = Literal["cosine", "l2", "dot"]
-Memory: TypeAlias = Literal["resident", "compact"]
+type Metric = Literal["cosine", "l2", "dot"]
+type Memory = Literal["resident", "compact"]
 
 _parse = msgspec.json.Decoder().decode
 
@@ -27,6 +27,7 @@ class Point:
     vector: NDArray[np.float32] | None
     payload: dict[str, Any] | None
 
+    @override
     def __eq__(self, other: object) -> bool:
         # The generated method would ask an array of comparisons for one truth value.
         return isinstance(other, Point) and self._values() == other._values()
@@ -155,12 +156,14 @@ class SearchResult:
     def __getitem__(self, rank: int) -> Hit:
         return self.hits[rank]
 
+    @override
     def __eq__(self, other: object) -> bool:
         """Compares the answers, and not the diagnostics."""
         if not isinstance(other, SearchResult):
             return NotImplemented
         return (self.hits, self.truncated) == (other.hits, other.truncated)
 
+    @override
     def __repr__(self) -> str:
         return f"SearchResult(ids={self.ids}, distances={self.distances})"
 

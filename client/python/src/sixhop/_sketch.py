@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,9 +30,9 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> Any: ...
 
 
-Sketchable: TypeAlias = Vectors | SparseMatrix | Iterable[Mapping[int, float]]
+type Sketchable = Vectors | SparseMatrix | Iterable[Mapping[int, float]]
 # The size of each row, and the function that puts a run of rows into a request.
-Source: TypeAlias = tuple[Sizes, Callable[[slice, pb.SketchRequest], None]]
+type Source = tuple[Sizes, Callable[[slice, pb.SketchRequest], None]]
 
 
 class Sketches(NamedTuple):

@@ -6,7 +6,7 @@ import os
 import sys
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ BLOCK_ROWS = 16_384
 PARQUET_BUFFER_BYTES = 1 << 20
 
 # Up to BLOCK_ROWS rows by column: an Arrow array, or a list of values that Arrow never held.
-Block: TypeAlias = dict[str, Any]
+type Block = dict[str, Any]
 
 
 def read_table(

@@ -10,7 +10,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Iterator
 from itertools import chain
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import grpc
 from google.protobuf.message import Message
@@ -21,10 +21,6 @@ from sixhop._retries import Retries
 from sixhop._tokens import Tokens
 from sixhop.errors import SixhopError, from_status
 from sixhop.v1 import collection_pb2
-
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
-Reply = TypeVar("Reply", bound=Message)
 
 # gRPC takes a deadline that overflows its clock for one that has passed.
 MAX_TIMEOUT_SECONDS = 1e8
@@ -39,10 +35,10 @@ def or_unlimited(timeout: float | None) -> float:
     return math.inf if timeout is None else timeout
 
 
-class Task(Protocol[T_co]):
+class Task[T](Protocol):
     """A coroutine that runs beside its caller."""
 
-    def __await__(self) -> Generator[Any, None, T_co]: ...
+    def __await__(self) -> Generator[Any, None, T]: ...
     def cancel(self) -> bool: ...
 
 
@@ -59,7 +55,7 @@ class Transport(ABC):
         self._tokens = Tokens()
         self.in_cluster: bool | None = None  # None until a reply has shown it.
 
-    async def call(
+    async def call[Reply: Message](
         self, reply: type[Reply], request: Message, timeout: float | None, repeatable: bool = False
     ) -> Reply:
         """Calls the method that answers with `reply`.
@@ -98,9 +94,9 @@ class Transport(ABC):
                 self._tokens.forget()
             raise
 
-    async def download(
+    async def download[Reply: Message](
         self, reply: type[Reply], request: Message, timeout: float | None
-    ) -> AsyncGenerator[Reply, None]:
+    ) -> AsyncGenerator[Reply]:
         """Yields the stream of `reply`. Closing the generator cancels the call.
 
         Neither this nor `upload` is repeated, or has the client's default timeout.
@@ -120,7 +116,7 @@ class Transport(ABC):
         finally:
             call.cancel()
 
-    async def upload(
+    async def upload[Reply: Message](
         self, reply: type[Reply], first: Message, rest: Iterator[Message], timeout: float | None
     ) -> Reply:
         """Sends a stream, whose `rest` another thread reads.
@@ -237,11 +233,11 @@ class Transport(ABC):
     async def _trailers(self, call: Any) -> Any: ...
 
     @abstractmethod
-    async def offload(self, function: Callable[..., T], *arguments: object) -> T:
+    async def offload[T](self, function: Callable[..., T], *arguments: object) -> T:
         """Calls a function that blocks, without holding up an event loop."""
 
     @abstractmethod
-    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]: ...
+    def spawn[T](self, coroutine: Coroutine[Any, Any, T]) -> Task[T]: ...
 
     @abstractmethod
     async def sleep(self, seconds: float) -> None: ...

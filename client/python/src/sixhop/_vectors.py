@@ -1,7 +1,7 @@
 """Vectors between NumPy and little-endian float32 bytes, with no Python work for each float."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,7 @@ from sixhop._encode import as_list, quote, row_error
 from sixhop.errors import InvalidArgumentError
 from sixhop.v1 import vector_pb2
 
-Vectors: TypeAlias = ArrayLike | Iterable[ArrayLike | None]
+type Vectors = ArrayLike | Iterable[ArrayLike | None]
 
 FLOAT32 = np.dtype("<f4")
 

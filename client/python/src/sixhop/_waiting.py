@@ -4,15 +4,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast, override
 
 import grpc
 from google.protobuf.message import Message
 
 from sixhop._endpoint import Endpoint, Headers
 from sixhop._transport import Task, Transport
-
-T = TypeVar("T")
 
 MAX_WORKER_THREADS = 32
 
@@ -23,6 +21,7 @@ class AsyncioTransport(Transport):
     _loop: asyncio.AbstractEventLoop | None = None
     _open: dict[str, grpc.aio.Channel]
 
+    @override
     def _channel(self, address: str) -> grpc.aio.Channel:
         loop = asyncio.get_running_loop()
         if loop is not self._loop:
@@ -31,33 +30,41 @@ class AsyncioTransport(Transport):
             self._stubs.clear()
         return self._open[address]
 
+    @override
     async def _invoke(
         self, stub: Any, request: Message, timeout: float | None, headers: Headers
     ) -> Any:
         return await stub(request, timeout=timeout, metadata=headers or None)
 
+    @override
     async def _invoke_for_trailers(
         self, stub: Any, request: Message, timeout: float | None, headers: Headers
     ) -> tuple[Any, Any]:
         call = stub(request, timeout=timeout, metadata=headers)
         return await call, await call.trailing_metadata()
 
+    @override
     async def _trailers(self, call: Any) -> Any:
         return await call.trailing_metadata()
 
+    @override
     async def _read(self, call: Any) -> Any:
         message = await call.read()
         return message if isinstance(message, Message) else None
 
-    async def offload(self, function: Callable[..., T], *arguments: object) -> T:
+    @override
+    async def offload[T](self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.to_thread(function, *arguments)
 
-    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
+    @override
+    def spawn[T](self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
         return asyncio.create_task(coroutine)
 
+    @override
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
+    @override
     async def close(self) -> None:
         if self._loop is asyncio.get_running_loop():
             self._loop = None
@@ -78,35 +85,44 @@ class BlockingTransport(Transport):
         self._workers = ThreadPoolExecutor(MAX_WORKER_THREADS, "sixhop")
         self._stubs.clear()
 
+    @override
     def _channel(self, address: str) -> grpc.Channel:
         return self._open[address]
 
+    @override
     async def _invoke(
         self, stub: Any, request: Message, timeout: float | None, headers: Headers
     ) -> Any:
         return stub(request, timeout=timeout, metadata=headers or None)
 
+    @override
     async def _invoke_for_trailers(
         self, stub: Any, request: Message, timeout: float | None, headers: Headers
     ) -> tuple[Any, Any]:
         result, call = stub.with_call(request, timeout=timeout, metadata=headers)
         return result, call.trailing_metadata()
 
+    @override
     async def _trailers(self, call: Any) -> Any:
         return call.trailing_metadata()
 
+    @override
     async def _read(self, call: Any) -> Any:
         return next(call, None)
 
-    async def offload(self, function: Callable[..., T], *arguments: object) -> T:
+    @override
+    async def offload[T](self, function: Callable[..., T], *arguments: object) -> T:
         return function(*arguments)
 
-    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
+    @override
+    def spawn[T](self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
         return _ThreadTask(self._workers.submit(run, coroutine))
 
+    @override
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
+    @override
     async def close(self) -> None:
         channels, workers = self._open, self._workers
         self._reset()
@@ -115,7 +131,7 @@ class BlockingTransport(Transport):
         workers.shutdown()
 
 
-class _ThreadTask(Generic[T]):
+class _ThreadTask[T]:
     def __init__(self, future: Future[T]) -> None:
         self._future = future
 
@@ -127,10 +143,10 @@ class _ThreadTask(Generic[T]):
         return self._future.cancel()
 
 
-def run(awaitable: Awaitable[T]) -> T:
+def run[T](awaitable: Awaitable[T]) -> T:
     """Returns the result of a coroutine that awaits only a BlockingTransport."""
     try:
         next(awaitable.__await__())
     except StopIteration as stop:
-        return cast("T", stop.value)
+        return cast(T, stop.value)
     raise RuntimeError("a blocking call waited for an event loop")

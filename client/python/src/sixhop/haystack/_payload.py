@@ -6,7 +6,7 @@ payload has "dates", of the same shape, with each date in microseconds since 197
 
 import base64
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dateutil.parser import isoparse
@@ -16,7 +16,7 @@ from sixhop._encode import Json
 from sixhop._results import Point
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[Tt ]\d)")
-_EPOCH = datetime.fromtimestamp(0, timezone.utc)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def to_instant(value: object) -> int | None:
@@ -24,11 +24,11 @@ def to_instant(value: object) -> int | None:
     if isinstance(value, str) and _ISO_DATE.match(value):
         try:
             value = isoparse(value)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
     if not isinstance(value, datetime):
         return None
-    aware = value if value.tzinfo else value.replace(tzinfo=timezone.utc)
+    aware = value if value.tzinfo else value.replace(tzinfo=UTC)
     return (aware - _EPOCH) // timedelta(microseconds=1)
 
 

@@ -1,6 +1,6 @@
 """The pipeline component that searches a SixhopDocumentStore."""
 
-from typing import Any
+from typing import Any, Self
 
 from haystack import Document, component, default_from_dict, default_to_dict
 from haystack.document_stores.types import FilterPolicy, apply_filter_policy
@@ -48,7 +48,7 @@ class SixhopEmbeddingRetriever:
         )
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "SixhopEmbeddingRetriever":
+    def from_dict(cls, data: dict[str, Any]) -> Self:
         return default_from_dict(cls, data)
 
     @component.output_types(documents=list[Document])

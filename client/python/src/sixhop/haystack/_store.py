@@ -1,10 +1,8 @@
 """Haystack's DocumentStore protocol."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Self
 
 from haystack import default_from_dict, default_to_dict
 from haystack.utils import Secret
@@ -17,11 +15,8 @@ from sixhop._results import Metric
 from sixhop.errors import InvalidArgumentError
 from sixhop.haystack._documents import Documents
 
-T = TypeVar("T")
-P = ParamSpec("P")
 
-
-def _awaiting(
+def _awaiting[**P, T](
     method: Callable[Concatenate[Documents, P], Awaitable[T]],
 ) -> Callable[Concatenate[SixhopDocumentStore, P], Coroutine[Any, Any, T]]:
     @functools.wraps(method)
@@ -91,7 +86,7 @@ class SixhopDocumentStore(Facade[Documents]):
         return default_to_dict(self, **self._settings)
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> SixhopDocumentStore:
+    def from_dict(cls, data: dict[str, Any]) -> Self:
         settings = data.get("init_parameters", {})
         if isinstance(tls := settings.get("tls"), dict):
             data = data | {"init_parameters": settings | {"tls": Tls(**tls)}}

@@ -1,9 +1,7 @@
 """LangChain's VectorStore interface. Each pair of methods differs only in how it waits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Self, override
 
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
@@ -63,10 +61,12 @@ class SixhopVectorStore(VectorStore):
         )
 
     @property
+    @override
     def embeddings(self) -> Embeddings:
         return self._embedding
 
     @classmethod
+    @override
     def from_texts(
         cls,
         texts: list[str],
@@ -75,23 +75,26 @@ class SixhopVectorStore(VectorStore):
         *,
         ids: list[str] | None = None,
         **kwargs: Any,
-    ) -> SixhopVectorStore:
+    ) -> Self:
         """Makes a store with the constructor's keywords, and adds the texts."""
         store = cls(embedding, **kwargs)
         store.add_texts(texts, metadatas, ids=ids)
         return store
 
     # The inherited pair silently drops the texts of a generator, and those beyond the last id.
+    @override
     def add_texts(
         self, texts: Iterable[str], metadatas: list[dict[str, Any]] | None = None, **kwargs: Any
     ) -> list[str]:
         return self.add_documents(to_documents(texts, metadatas), **kwargs)
 
+    @override
     async def aadd_texts(
         self, texts: Iterable[str], metadatas: list[dict[str, Any]] | None = None, **kwargs: Any
     ) -> list[str]:
         return await self.aadd_documents(to_documents(texts, metadatas), **kwargs)
 
+    @override
     def add_documents(self, documents: list[Document], **kwargs: Any) -> list[str]:
         """Stores the documents under `ids`, their own ids or new ones, and returns the ids."""
         ids, payloads = self._blocking.to_points(documents, kwargs.get("ids"))
@@ -99,55 +102,68 @@ class SixhopVectorStore(VectorStore):
             run(self._blocking.add(ids, self._embedding.embed_documents(texts), payloads))
         return ids
 
+    @override
     async def aadd_documents(self, documents: list[Document], **kwargs: Any) -> list[str]:
         ids, payloads = self._asyncio.to_points(documents, kwargs.get("ids"))
         if texts := [document.page_content for document in documents]:
             await self._asyncio.add(ids, await self._embedding.aembed_documents(texts), payloads)
         return ids
 
+    @override
     def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
         """Deletes by `ids` or by `filter`. Deleting everything takes `all=True`."""
         return run(self._blocking.delete(ids, **kwargs))
 
+    @override
     async def adelete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
         return await self._asyncio.delete(ids, **kwargs)
 
+    @override
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
         return run(self._blocking.get(ids))
 
+    @override
     async def aget_by_ids(self, ids: Sequence[str], /) -> list[Document]:
         return await self._asyncio.get(ids)
 
+    @override
     def similarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
         return self.similarity_search_by_vector(self._embedding.embed_query(query), k, **kwargs)
 
+    @override
     async def asimilarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
         vector = await self._embedding.aembed_query(query)
         return await self.asimilarity_search_by_vector(vector, k, **kwargs)
 
+    @override
     def similarity_search_by_vector(
         self, embedding: list[float], k: int = 4, **kwargs: Any
     ) -> list[Document]:
         return [document for document, _ in run(self._blocking.search(embedding, k, **kwargs))]
 
+    @override
     async def asimilarity_search_by_vector(
         self, embedding: list[float], k: int = 4, **kwargs: Any
     ) -> list[Document]:
         return [document for document, _ in await self._asyncio.search(embedding, k, **kwargs)]
 
+    @override
     def similarity_search_with_score(
         self, query: str, k: int = 4, **kwargs: Any
     ) -> list[tuple[Document, float]]:
         return run(self._blocking.search(self._embedding.embed_query(query), k, **kwargs))
 
+    @override
     async def asimilarity_search_with_score(
         self, query: str, k: int = 4, **kwargs: Any
     ) -> list[tuple[Document, float]]:
         return await self._asyncio.search(await self._embedding.aembed_query(query), k, **kwargs)
 
+    @override
     def _select_relevance_score_fn(self) -> Callable[[float], float]:
         return run(self._blocking.relevance())
 
+    @override
     async def _asimilarity_search_with_relevance_scores(
         self, query: str, k: int = 4, **kwargs: Any
     ) -> list[tuple[Document, float]]:
@@ -156,12 +172,14 @@ class SixhopVectorStore(VectorStore):
         found = await self.asimilarity_search_with_score(query, k, **kwargs)
         return [(document, relevance(distance)) for document, distance in found]
 
+    @override
     def max_marginal_relevance_search(
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **kwargs: Any
     ) -> list[Document]:
         vector = self._embedding.embed_query(query)
         return run(self._blocking.search_diverse(vector, k, fetch_k, lambda_mult, **kwargs))
 
+    @override
     async def amax_marginal_relevance_search(
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **kwargs: Any
     ) -> list[Document]:
@@ -169,6 +187,7 @@ class SixhopVectorStore(VectorStore):
         return await self._asyncio.search_diverse(vector, k, fetch_k, lambda_mult, **kwargs)
 
     # The inherited amax_marginal_relevance_search_by_vector runs this in a thread.
+    @override
     def max_marginal_relevance_search_by_vector(
         self,
         embedding: list[float],
