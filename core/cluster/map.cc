@@ -1,7 +1,8 @@
 #include "core/cluster/map.h"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <random>
 
 #include "absl/strings/str_cat.h"
 
@@ -29,8 +30,9 @@ void ClusterMap::Drop(CollectionId id) {
 }
 
 uint64_t RandomNumber() {
-  thread_local std::random_device source("getentropy");
-  return std::uniform_int_distribution<uint64_t>(1)(source);
+  uint64_t number = 0;
+  while (number == 0) SIXHOP_CHECK(getentropy(&number, sizeof number) == 0);
+  return number;
 }
 
 std::string Hex(uint64_t number) { return absl::StrCat(absl::Hex(number, absl::kZeroPad16)); }

@@ -36,14 +36,6 @@ EngineOptions EngineOptionsOf(Route route) {
   return options;
 }
 
-void Case::SetUp() {
-#ifdef __SANITIZE_ADDRESS__
-  if (GetParam() != Route::kPlannerFree && GetParam() != Route::kLsh) {
-    GTEST_SKIP() << "under ASan, only two of the routes fit into CI's time";
-  }
-#endif
-}
-
 CollectionOptions Case::options() const {
   if (!forced()) return {};
   return {.graph_threshold = 0,

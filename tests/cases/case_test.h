@@ -42,8 +42,6 @@ class Case : public testing::TestWithParam<Route> {
  protected:
   using Where = CheckedCollection::Where;
 
-  void SetUp() override;
-
   bool forced() const { return GetParam() != Route::kPlannerFree; }
   CollectionOptions options() const;
   CheckedCollection Create(uint32_t dimension, Metric metric = Metric::kL2);
