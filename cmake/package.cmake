@@ -9,12 +9,14 @@ install(DIRECTORY docs/ DESTINATION share/doc/sixhop ${in_package} FILES_MATCHIN
 
 # Debian 12's C++ runtime is older than the compiler's, so the package brings that along.
 set_target_properties(sixhop-server sixhop PROPERTIES INSTALL_RPATH $ORIGIN/../lib/sixhop)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/runtime)
 foreach(library libstdc++.so.6 libgcc_s.so.1)
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE link
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE path
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  file(REAL_PATH ${link} file)
-  install(FILES ${file} DESTINATION lib/sixhop RENAME ${library} ${in_package})
+  execute_process(COMMAND ${CMAKE_STRIP} -o ${PROJECT_BINARY_DIR}/runtime/${library} ${path}
+                  COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/runtime/ DESTINATION lib/sixhop ${in_package})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_COMPONENTS_ALL programs service)
