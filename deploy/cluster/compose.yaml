@@ -54,7 +54,7 @@ services:
   # It has no login, so it is not published.
   kafka:
     <<: *defaults
-    image: apache/kafka:4.1.1
+    image: apache/kafka:4.1.2
     # With any of these, the image drops its own defaults.
     environment:
       KAFKA_NODE_ID: "1"
