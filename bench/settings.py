@@ -41,6 +41,7 @@ class Settings:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A folder beside the data sets, since /tmp may be memory, where a sync costs nothing."""
+    CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE) as name:
         yield Path(name)
 

@@ -31,7 +31,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "Sixhop maintainers")
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The server, its systemd unit and the command-line client.")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS passwd)
+# dpkg-shlibdeps leaves these two libraries out where the compiler has copies of its own.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "passwd, libatomic1, zlib1g")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst ${debian}/prerm
                                        ${debian}/postrm)
